@@ -13,7 +13,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 COPIED = ["build/bin", "build/lib", "build/npp/lib", "build/npp/include", "build/python"]
-COPIED += ["tests", "docs", "examples", "tools", "npp"]
+COPIED += ["tests", "docs", "examples", "tools", "npp", "bench"]
 JAVA_FILES = ["build/java/pixact.jar", "build/java/pixact-tests.jar", "build/npp/functions.txt"]
 JAVA_MODULES = "java.desktop,jdk.compiler,jdk.zipfs"  # The compiler runs the examples.
 # The tests open no window, draw no text and play no sound, and these would bring in X11.
@@ -41,7 +41,8 @@ def add_java(folder: Path) -> None:
     for name in JAVA_FILES:
         shutil.copy(ROOT / name, folder / name)
     runtime = folder / "build/java/runtime"
-    flags = ["--compress=zip-9", "--strip-java-debug-attributes", "--no-header-files"]
+    # Left uncompressed, since an archive of the bundle is then half the size.
+    flags = ["--strip-java-debug-attributes", "--no-header-files"]
     flags += ["--no-man-pages", "--add-modules", JAVA_MODULES, "--output", str(runtime)]
     subprocess.run([ROOT / ".conda/jlink/bin/jlink", *flags], check=True)
     for name in UNUSED_JAVA_LIBRARIES:

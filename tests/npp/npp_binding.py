@@ -1,7 +1,8 @@
 """Calls any function of the table through ctypes, with its arguments given by name."""
 
 import ctypes
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -81,9 +82,14 @@ class Npp:
         }
 
     def call(self, function: Function, arguments: Arguments) -> Any:
+        return self.bind(function, arguments)()
+
+    def bind(self, function: Function, arguments: Arguments) -> Callable[[], Any]:
+        """The arrays among the arguments must outlive the result."""
         symbol = getattr(self._libraries[LIBRARY_OF[function.name]], function.name)
         symbol.restype = _c_type(function.returns)
-        return symbol(*(_convert(each, arguments[each.name]) for each in function.parameters))
+        values = [_convert(each, arguments[each.name]) for each in function.parameters]
+        return partial(symbol, *values)
 
 
 @cache

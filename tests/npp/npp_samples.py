@@ -17,6 +17,13 @@ _VALUES: dict[str, Any] = {
     "oSizeROI": (WIDTH - 3, HEIGHT - 2),
     "oDstSizeROI": (WIDTH - 3, HEIGHT - 2),
     "oSrcSize": (20, 14),
+    "oDstSize": (30, 22),
+    "oSrcRectROI": (3, 2, 12, 9),
+    "oDstRectROI": (4, 3, 20, 15),
+    "nXFactor": 2 / 3,
+    "nYFactor": 2 / 3,
+    "nXShift": 0.0,
+    "nYShift": 0.0,
     "oSrcSizeROI": (20, 18),
     "nTopBorderHeight": 3,
     "nLeftBorderWidth": 5,
@@ -79,7 +86,7 @@ _VALUES: dict[str, Any] = {
     # NVIDIA's 16f functions read the compute capability.
     "nppStreamCtx": (None, 0, 1, 2048, 1024, 49152, 9, 0),
 }
-_STEP_OF = {
+STEP_OF = {
     "pSrc": "nSrcStep",
     "pSrc1": "nSrc1Step",
     "pSrc2": "nSrc2Step",
@@ -144,7 +151,7 @@ def make_sample(function: Function, memory: HostMemory) -> Sample:
         memory.put(np.zeros(4096, "u1"))  # Filters read before their source's pointer.
     sample = Sample(function, memory)
     for parameter in function.parameters:
-        if parameter.name in _STEP_OF:
+        if parameter.name in STEP_OF:
             _add_image(sample, parameter)
         elif parameter.name in _LISTS and parameter.type != "void*":
             _add_lists(sample, parameter)
@@ -203,13 +210,17 @@ def _add_lists(sample: Sample, parameter: Declaration) -> None:
     sample.arguments[parameter.name] = addresses if parameter.bounds else addresses[0]
 
 
-def _add_image(sample: Sample, parameter: Declaration) -> None:
-    form = sample.function.form
+def samples_in_pixel(function: Function, parameter: Declaration) -> int:
+    form = function.form
     assert form is not None
     sides = {"pSrc": form.source, "pDst": form.destination, "pSrcDst": form.source}
     side = sides.get(parameter.name.rstrip("12"))
+    return side.layout.channels * (1 + side.type.endswith("c")) if side and side.layout else 1
+
+
+def _add_image(sample: Sample, parameter: Declaration) -> None:
     is_output = not parameter.type.startswith("const")
-    samples = side.layout.channels * (1 + side.type.endswith("c")) if side and side.layout else 1
+    samples = samples_in_pixel(sample.function, parameter)
     addresses = []
     for plane in range(parameter.bounds[0] if parameter.bounds else 1):
         name = "pDst" if is_output and parameter.name != "pSrcDst" else parameter.name
@@ -220,7 +231,7 @@ def _add_image(sample: Sample, parameter: Declaration) -> None:
         if is_output:
             sample.outputs.append((addresses[-1], image))
     sample.arguments[parameter.name] = addresses if parameter.bounds else addresses[0]
-    sample.arguments[_STEP_OF[parameter.name]] = image.strides[0]
+    sample.arguments[STEP_OF[parameter.name]] = image.strides[0]
 
 
 def _contents(name: str, plane: int, samples: int) -> Array:
