@@ -27,7 +27,10 @@ foreach(library IN LISTS npp_libraries)
     VERSION ${npp_version}
     SOVERSION ${npp_major_version}
     LIBRARY_OUTPUT_DIRECTORY ${npp_build}/lib
-    INSTALL_RPATH "$ORIGIN;$ORIGIN/../../.."
+    # libpixact, as installed and as built. CMake's own path for a build has empty entries, which
+    # would send the loader to the working directory.
+    INSTALL_RPATH "$ORIGIN;$ORIGIN/../../..;$ORIGIN/../../lib"
+    BUILD_WITH_INSTALL_RPATH ON
     CXX_VISIBILITY_PRESET default  # The version script chooses what is exported.
     LINK_DEPENDS ${version_script})
   target_link_options(${library} PRIVATE LINKER:--version-script=${version_script})
