@@ -1,5 +1,7 @@
 #include "adapters/statistics.h"
 
+#include <pixact/arithmetic.h>
+
 #include <vector>
 
 #include "support/failure.h"
@@ -37,6 +39,9 @@ class Statistic {
 
   View result(const Numbers& numbers) { return result(numbers.data, numbers.type); }
   View samples(void* data) { return result(data, source.type); }
+
+  /// Makes each result one number for all channels.
+  void merge_channels() { numbers_ = 1; }
 
   /// NPP writes nothing for an empty region.
   template <class Operation>
@@ -167,6 +172,24 @@ NppStatus norm_of_pair(Call call, Pair pair, Numbers result, const void* buffer,
   Statistic job(call, pair, buffer);
   const View to = job.result(result);
   return job.run([&] { operation(job.source, job.second, to, kind, job.options, call.stream); });
+}
+
+NppStatus largest_error(Call call, Pair pair, Numbers result, const void* buffer) {
+  Statistic job(call, pair, buffer);
+  job.merge_channels();
+  const View to = job.result(result);
+  return job.run([&] { norm_diff(job.source, job.second, to, NormKind::inf, {}, call.stream); });
+}
+
+NppStatus mean_error(Call call, Pair pair, Numbers result, const void* buffer) {
+  Statistic job(call, pair, buffer);
+  job.merge_channels();
+  const View to = job.result(result);
+  const double samples = 1.0 * job.source.width * job.source.height * job.source.channels;
+  return job.run([&] {
+    norm_diff(job.source, job.second, to, NormKind::l1, {}, call.stream);
+    combine_constant(to, to, Combination::divide, samples, {}, call.stream);
+  });
 }
 
 NppStatus statistic_of_pair(Call call, Pair pair, Numbers result, const void* buffer,

@@ -73,6 +73,10 @@ using NormOfPair = void (*)(ConstView, ConstView, View, NormKind, const Statisti
 NppStatus norm_of_pair(Call call, Pair pair, Numbers result, const void* buffer,
                        NormOfPair operation, NormKind kind);
 
+/// The largest and the mean absolute difference, over all channels.
+NppStatus largest_error(Call call, Pair pair, Numbers result, const void* buffer);
+NppStatus mean_error(Call call, Pair pair, Numbers result, const void* buffer);
+
 /// `dot` or `mse`.
 using StatisticOfPair = void (*)(ConstView, ConstView, View, const StatisticOptions&, Stream);
 NppStatus statistic_of_pair(Call call, Pair pair, Numbers result, const void* buffer,

@@ -125,8 +125,11 @@ class HostMemory:
         address = self._start + self._used
         self._used += (array.nbytes + 511) // 512 * 512
         assert self._used <= self.CAPACITY
-        self._copy(address, array.ctypes.data, array.nbytes)
+        self.overwrite(address, array)
         return address
+
+    def overwrite(self, address: int, array: Array) -> None:
+        self._copy(address, array.ctypes.data, array.nbytes)
 
     def get(self, address: int, like: Array) -> Array:
         array = np.empty_like(like)

@@ -1,6 +1,7 @@
 """A valid call of each function of the table. Add a value here for each new parameter name."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -123,7 +124,7 @@ _CONSTANTS = {
 _NUMBERS = {"nLevels": 5, "nLowerLevel": 40, "nUpperLevel": 110, "nBitSize": 4}
 
 _STATISTIC = re.compile(
-    r"p(Sum|Mean|StdDev|M(in|ax)(Index)?|Index[XY]|Counts|Norm|Dp|MSE|PSNR|SSIM)"
+    r"p(Sum|Mean|StdDev|M(in|ax)(Index)?|Index[XY]|Counts|Norm|Dp|Error|MSE|PSNR|SSIM)"
 )
 
 
@@ -140,17 +141,30 @@ class Sample:
     def is_untouched(self) -> bool:
         return all((self.memory.get(address, old) == old).all() for address, old in self.outputs)
 
+    def restore(self) -> None:
+        for address, old in self.outputs:
+            self.memory.overwrite(address, old)
+
     def destination(self) -> Array:
         """Planes, rows, columns and samples."""
         return np.array([self.memory.get(address, like) for address, like in self.outputs])
 
 
-def make_sample(function: Function, memory: HostMemory) -> Sample:
+def make_sample(
+    function: Function,
+    memory: HostMemory,
+    add_own: Callable[[Sample, Declaration], None] | None = None,
+) -> Sample:
+    """`add_own` may give a parameter a value before the rules here do."""
     memory.clear()
     if re.match("nppi(Filter|SumWindow|GradientVector|Erode|Dilate|Gray|Morph)", function.name):
         memory.put(np.zeros(4096, "u1"))  # Filters read before their source's pointer.
     sample = Sample(function, memory)
     for parameter in function.parameters:
+        if add_own is not None:
+            add_own(sample, parameter)
+            if parameter.name in sample.arguments:
+                continue
         if parameter.name in STEP_OF:
             _add_image(sample, parameter)
         elif parameter.name in _LISTS and parameter.type != "void*":

@@ -8,9 +8,9 @@ from npp_binding import DEFINITIONS, FUNCTIONS, LIBRARY_OF, TABLE, require_gpu
 from npp_places import ROOT, cuda, library_path, nvidias, ours, run, tool
 
 STRICT = ("-Wall", "-Wextra", "-Werror")
-# The forms that docs/npp/arithmetic.md lists as absent.
-ABSENT_ARITHMETIC = re.compile(
-    r"nppi(Add|Sub|Mul|Div)C?_\d+[sf]c_|npps(Add|Sub|Mul|Div)C_(?!32f_I_)|nppiSub_32s_C4"
+# The forms that docs/npp/arithmetic.md and statistics.md list as absent.
+ABSENT_FORMS = re.compile(
+    r"nppi(Add|Sub|Mul|Div|\w+Error\w*)C?_\d+[sf]c_|npps(Add|Sub|Mul|Div)C_(?!32f_I_)|nppiSub_32s_C4"
     r"|nppiCompareC?_\w+_A?C[34]R|nppiAlphaCompC?_(8|16)s_"
 )
 
@@ -50,7 +50,7 @@ def test_we_have_every_form_of_our_whole_families() -> None:
     wanted = {name for name in theirs if re.split(r"_\d", name)[0] in families}
     wanted.remove("nppiResizeSqrPixel_8u_C1R_Advanced_Ctx")  # A resize of another kind.
     missing = wanted - FUNCTIONS.keys()
-    assert wanted and {name for name in missing if not ABSENT_ARITHMETIC.match(name)} == set()
+    assert wanted and {name for name in missing if not ABSENT_FORMS.match(name)} == set()
 
 
 def test_our_headers_have_nvidias_names() -> None:

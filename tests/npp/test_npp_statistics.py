@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from npp_binding import FUNCTIONS, HostMemory, our_npp
-from npp_samples import make_sample
+from npp_samples import UNTOUCHED, make_sample
 
 
 def call(name, source, **changes):
@@ -61,3 +61,13 @@ def test_signed_norms_that_npp_gets_wrong():
 def test_bounds_out_of_order_are_refused():
     sample = make_sample(FUNCTIONS["nppiCountInRange_8u_C1R"], HostMemory())
     assert sample.run(our_npp(), aLowerBound=9, aUpperBound=3) == -7
+
+
+def test_errors_cover_all_channels_together():
+    a = np.array([[[-128, 3, 0], [4, -7, 9]]], "i1")
+    b = np.array([[[127, 3, 2], [0, -7, -9]]], "i1")
+    images = {"pSrc1": a, "pSrc2": b, "nSrc1Step": 6, "nSrc2Step": 6, "oSizeROI": (2, 1)}
+    for name, error in (("nppiMaximumError_8s_C3R", 255), ("nppiAverageError_8s_C3R", 279 / 6)):
+        sample = make_sample(FUNCTIONS[name], HostMemory())
+        assert sample.run(our_npp(), **images) == 0
+        assert sample.destination()[0, :2].tolist() == [error, UNTOUCHED]
