@@ -7,6 +7,9 @@
 namespace pixact::npp {
 namespace {
 
+/// More than a process can address, so only a length that was negative or has wrapped is past it.
+constexpr std::size_t kMaxSignalBytes = std::size_t{1} << 48;
+
 ArithmeticOptions options_of(const Call& call, int scale_factor, bool divides = false) {
   const bool truncates = divides && call.destination.type == SampleType::i32;
   return {.scale = scale_of(scale_factor),
@@ -90,6 +93,8 @@ NppStatus combine_signal(Call call, Constants constant, void* signal, std::size_
   require_pointer(signal, "the signal");
   require(length > 0, NPP_SIZE_ERROR, "the signal", "is empty");
   const int bytes = call.destination.pixel_bytes();
+  require(length <= kMaxSignalBytes / bytes, NPP_SIZE_ERROR, "the signal",
+          "is longer than 2^48 bytes");
   for (std::size_t done = 0; done < length; done += kMaxSide) {
     const int count = static_cast<int>(std::min<std::size_t>(length - done, kMaxSide));
     void* piece = static_cast<std::byte*>(signal) + done * bytes;

@@ -5,10 +5,12 @@
 #include <pixact/regions.h>
 
 #include <algorithm>
+#include <array>
 #include <climits>
 #include <cstdint>
 #include <vector>
 
+#include "support/lists.h"
 #include "support/scratch.h"
 
 namespace pixact::npp {
@@ -28,35 +30,16 @@ View checked(const View& labels) {
   return labels;
 }
 
-/// A list, wherever it is, as rows of bytes.
-template <class T>
-View view_of(const T* list, int count) {
-  const Location place = locate(list);
-  const Memory memory = place.memory == Memory::host ? Memory::host : Memory::device;
-  return {const_cast<T*>(list), sizeof(T), count, sizeof(T), SampleType::u8, 1, memory, place.gpu};
-}
-
-/// A list on the GPU is read once the stream's earlier work, which may write it, is done.
-std::vector<NppiImageDescriptor> read_list(const char* name, const NppiImageDescriptor* list,
-                                           int count, Stream stream) {
-  require_pointer(list, name);
-  require(count >= 0 && count <= kMaxSide, NPP_SIZE_ERROR, "nBatchSize", "is out of range");
-  std::vector<NppiImageDescriptor> descriptors(count);
-  copy(view_of(list, count), view_of(descriptors.data(), count), {}, stream);
-  return descriptors;
-}
-
-template <class T>
-void write_list(const std::vector<T>& entries, T* list, Stream stream) {
-  const int count = static_cast<int>(entries.size());
-  if (list != nullptr) copy(view_of(entries.data(), count), view_of(list, count), {}, stream);
+/// Empty if the caller does not want the list.
+View optional_list(Npp32u* list, std::size_t count) {
+  return list == nullptr ? View{} : bytes_of("a list of the contours", list, count);
 }
 
 std::vector<View> batch_of_labels(Call& call, const NppiImageDescriptor* list, int count,
                                   NppiSize size, Sizes sizes) {
   check_size(size);
   std::vector<View> views;
-  for (const auto& image : read_list("the list of labels", list, count, call.stream)) {
+  for (const auto& image : fetch_list("the list of labels", list, count, call.stream)) {
     const NppiSize own = sizes == Sizes::own ? image.oSize : size;
     views.push_back(checked(call.write({image.pData, image.nStep}, own)[0]));
   }
@@ -78,6 +61,12 @@ std::int64_t cell(const Image& table, int label, RegionColumn column) {
 /// Draws the contours, adds them to the entries, and fills the lists that were asked for.
 void describe_contours(const ConstView& labels, const View& picture, const Contours& contours,
                        std::vector<Info>& entries, Stream stream) {
+  // The lists need only have `nMaxMarkerLabelID` entries.
+  const std::size_t listed = entries.size() - 1;
+  const std::array count_lists{optional_list(contours.counts, listed),
+                               optional_list(contours.counts_on_host, listed)};
+  const std::array offset_lists{optional_list(contours.offsets, listed),
+                                optional_list(contours.offsets_on_host, listed)};
   region_boundaries(labels, picture, {.invert = true}, stream);
   Image on_contours = clone(labels, labels.memory, labels.gpu, stream);
   fill(on_contours, UINT32_MAX, {picture}, stream);
@@ -95,13 +84,8 @@ void describe_contours(const ConstView& labels, const View& picture, const Conto
     totals = {offsets.back() + count, std::max(totals.nLongestImageContourPixelCount, count)};
   }
   if (contours.totals != nullptr) *contours.totals = totals;
-  // The lists need only have `nMaxMarkerLabelID` entries.
-  counts.pop_back();
-  offsets.pop_back();
-  for (Npp32u* list : {contours.counts, contours.counts_on_host}) write_list(counts, list, stream);
-  for (Npp32u* list : {contours.offsets, contours.offsets_on_host}) {
-    write_list(offsets, list, stream);
-  }
+  for (const View& list : count_lists) store_list(counts, list, stream);
+  for (const View& list : offset_lists) store_list(offsets, list, stream);
 }
 
 }  // namespace
@@ -131,7 +115,7 @@ NppStatus label_marker_batch(Call call, const NppiImageDescriptor* sources,
                              NppiNorm norm, Sizes sizes) {
   const std::vector<View> to = batch_of_labels(call, destinations, count, size, sizes);
   std::vector<ConstView> from;
-  for (const auto& image : read_list("the list of sources", sources, count, call.stream)) {
+  for (const auto& image : fetch_list("the list of sources", sources, count, call.stream)) {
     const View& labels = to[from.size()];
     from.push_back(call.read({image.pData, image.nStep}, {labels.width, labels.height})[0]);
   }
@@ -180,8 +164,7 @@ NppStatus marker_info_size(Call /*call*/, unsigned largest_label, unsigned* byte
 NppStatus describe_markers(Call call, Npp32u* labels, int step, NppiSize size,
                            unsigned largest_label, Info* list, Contours contours) {
   const ConstView image = checked(call.write({labels, step}, size)[0]);
-  require_pointer(list, "the list");
-  require(largest_label < kMaxSide, NPP_SIZE_ERROR, "nMaxMarkerLabelID", "is too large");
+  const View to = bytes_of("the list", list, std::size_t{largest_label} + 1);
   require(contours.directions == nullptr, NPP_NOT_SUPPORTED_MODE_ERROR, "pContoursDirectionImage",
           "must be null, since contours are not traced");
   View picture;
@@ -202,7 +185,7 @@ NppStatus describe_markers(Call call, Npp32u* labels, int step, NppiSize size,
     entries[label].oMarkerLabelBoundingBox = {left, top, right, bottom};
   }
   if (!picture.empty()) describe_contours(image, picture, contours, entries, call.stream);
-  write_list(entries, list, call.stream);
+  store_list(entries, to, call.stream);
   return NPP_SUCCESS;
 }
 
