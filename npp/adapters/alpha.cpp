@@ -11,7 +11,7 @@ namespace {
 CompositeOptions options_of(NppiAlphaOp operation) {
   const int number = operation;
   require(number >= NPPI_OP_ALPHA_OVER && number <= NPPI_OP_ALPHA_PLUS_PREMUL,
-          NPP_NOT_SUPPORTED_MODE_ERROR, "the alpha operation", "does not combine two images");
+          NPP_NOT_SUPPORTED_MODE_ERROR, "the alpha operation", "is unknown");
   const bool premultiplied = number >= NPPI_OP_ALPHA_OVER_PREMUL;
   return {CompositeMode{number % NPPI_OP_ALPHA_OVER_PREMUL}, premultiplied, true};
 }
@@ -24,7 +24,12 @@ NppStatus composite_images(Call call, Source top, Source bottom, Destination des
                            NppiSize size, NppiAlphaOp operation) {
   const ConstView a = call.read(top, size)[0];
   const ConstView b = call.read(bottom, size)[0];
-  composite(a, b, call.write(destination, size)[0], options_of(operation), call.stream);
+  const View to = call.write(destination, size)[0];
+  if (operation == NPPI_OP_ALPHA_PREMUL) {
+    premultiply(a, to, call.stream);
+  } else {
+    composite(a, b, to, options_of(operation), call.stream);
+  }
   return NPP_SUCCESS;
 }
 
@@ -34,6 +39,9 @@ NppStatus composite_constant(Call call, Source top, Constants top_alpha, Source 
   const ConstView a = call.read(top, size)[0];
   const ConstView b = call.read(bottom, size)[0];
   const View to = call.write(destination, size)[0];
+  if (operation == NPPI_OP_ALPHA_PREMUL) {
+    return premultiply_constant(call, top, top_alpha, destination, size);
+  }
   const CompositeOptions options = options_of(operation);
   const CompositeWeights weights = weights_of(options.mode);
   const double x = top_alpha[0] / opaque_of(to.type);

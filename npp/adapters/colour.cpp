@@ -104,9 +104,7 @@ NppStatus mix_region(Call& call, const SourceFrame& source, const DestinationFra
   if (!sides.from.is_subsampled() || from.planes < 3 || to.used_channels == 4) {
     return mix_part(call, source, destination, size, size, sides, mix);
   }
-  const NppStatus status =
-      mix_part(call, source, destination, size, {size.width, size.height & -2}, sides, mix);
-  return size.width % 2 == 1 && size.height > 0 ? NPP_DOUBLE_SIZE_WARNING : status;
+  return mix_part(call, source, destination, size, {size.width, size.height & -2}, sides, mix);
 }
 
 ColourMix truncating(const ColourRows& rows) {

@@ -113,7 +113,16 @@ void convolve_and_divide(FilterImages& images, KernelWeights weights, NppiSize m
 }
 
 void convolve_reals(FilterImages& images, KernelWeights weights, NppiSize mask, NppiPoint anchor) {
+  if (mask.width == mask.height && (mask.width == 3 || mask.width == 5)) {
+    repeat_edge_of_one_float_channel(images);
+  }
   convolve_and_divide(images, weights, mask, anchor, 1);
+}
+
+void repeat_edge_of_one_float_channel(FilterImages& images) {
+  if (images.source.type == SampleType::f32 && images.source.channels == 1) {
+    images.options.conventions.reads_around = false;
+  }
 }
 
 void sum_window(FilterImages& images, NppiSize mask, NppiPoint anchor) {
@@ -140,11 +149,11 @@ void filter_bilateral(FilterImages& images, int radius, int step, Npp32f value_v
                       Npp32f space_variance) {
   require(radius >= 1 && radius <= kMaxBilateralRadius, NPP_MASK_SIZE_ERROR, "the radius",
           "is below 1 or above 64");
-  require(step >= 1 && step <= radius, NPP_BAD_ARGUMENT_ERROR, "the step between pixels",
-          "is below 1 or above the radius");
+  require(step >= 1 && step <= kMaxBilateralRadius / radius, NPP_BAD_ARGUMENT_ERROR,
+          "the step between pixels", "is below 1, or times the radius is above 64");
   bilateral_filter(images.source, images.destination, sigma_for(value_variance, "nValSquareSigma"),
                    sigma_for(space_variance, "nPosSquareSigma"),
-                   {.radius = radius,
+                   {.radius = radius * step,  // NPP's radius counts steps.
                     .square = true,
                     .step = step,
                     .separate_channels = true,

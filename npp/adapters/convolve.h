@@ -22,6 +22,10 @@ void convolve_and_divide(FilterImages& images, KernelWeights weights, NppiSize m
                          NppiPoint anchor, Npp32s divisor);
 void convolve_reals(FilterImages& images, KernelWeights weights, NppiSize mask, NppiPoint anchor);
 
+/// With their smallest masks, NPP's 32f_C1R forms repeat the region's edge, so their callers need
+/// leave no margin.
+void repeat_edge_of_one_float_channel(FilterImages& images);
+
 /// The way that a mask of one line runs.
 enum class Along { row, column };
 
@@ -44,11 +48,8 @@ void convolve_line_and_divide(FilterImages& images, KernelWeights weights, Npp32
 
 template <Along kAlong>
 void convolve_line(FilterImages& images, KernelWeights weights, Npp32s length, Npp32s anchor) {
-  // NPP's 32f_C1R forms alone repeat the region's edge, so their callers need leave no margin.
-  if (images.source.type == SampleType::f32 && images.source.channels == 1) {
-    images.options.conventions.reads_around = false;
-  }
-  convolve_reals(images, weights, line_mask<kAlong>(length), line_anchor<kAlong>(anchor));
+  if (length == 3 || length == 5 || length == 7) repeat_edge_of_one_float_channel(images);
+  convolve_and_divide(images, weights, line_mask<kAlong>(length), line_anchor<kAlong>(anchor), 1);
 }
 
 void sum_window(FilterImages& images, NppiSize mask, NppiPoint anchor);

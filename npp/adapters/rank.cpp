@@ -5,6 +5,37 @@
 #include "support/scratch.h"
 
 namespace pixact::npp {
+namespace {
+
+/// Pixels along one axis, counted from the region's first.
+struct Reach {
+  int first;
+  int count;
+};
+
+/// What the masks cover, cut to NPP's margins around the region, but never to nothing.
+Reach reach_of(int region, int mask, int anchor, int margin_before, int margin_after) {
+  const int last_covered = region - 1 + mask - 1 - anchor;
+  const int first = std::clamp(-margin_before, -anchor, last_covered);
+  return {first, std::clamp(region - 1 + margin_after, first, last_covered) - first + 1};
+}
+
+/// Without a border, NPP takes the margins that it reads from the anchor's x alone, and repeats
+/// their ends. They hold all that a mask covers only if it is a square with a centred anchor.
+void read_npps_margins(FilterImages& images, Size window, NppiPoint anchor) {
+  ConstView& source = images.source;
+  if (!images.options.conventions.reads_around || source.empty()) return;
+  const int before = window.width - anchor.x;
+  const Reach x = reach_of(source.width, window.width, anchor.x, before, anchor.x);
+  const Reach y = reach_of(source.height, window.height, anchor.y, before, window.height - before);
+  source.data = source.at(x.first, y.first);
+  source.width = x.count;
+  source.height = y.count;
+  images.options.conventions.offset = {-x.first, -y.first};
+  images.options.conventions.reads_around = false;
+}
+
+}  // namespace
 
 void run_rank_filter(RankFilter filter, FilterImages& images, NppiSize mask, NppiPoint anchor) {
   const Size window = window_of(mask);
@@ -19,11 +50,11 @@ void run_morphology(Morphology operation, FilterImages& images, StructuringEleme
           "has a side above 1023");
   images.move_windows(element.anchor,
                       element.anchor);  // Only checks it: both steps need the anchor.
+  read_npps_margins(images, window, element.anchor);
   MorphologyOptions options{.border = images.options.border,
                             .keep_channels = images.options.keep_channels,
                             .conventions = {.region = images.options.conventions,
                                             .anchor = Point{element.anchor.x, element.anchor.y},
-                                            .stops_short = true,
                                             .shares_element = true,
                                             .wraps = true}};
   const SampleType height_type = is_float(images.source.type) ? SampleType::f32 : SampleType::i32;

@@ -1,5 +1,6 @@
 #include "adapters/resize.h"
 
+#include <pixact/copy.h>
 #include <pixact/resize.h>
 
 #include <algorithm>
@@ -10,7 +11,6 @@
 #include <vector>
 
 #include "support/failure.h"
-#include "support/lists.h"
 
 namespace pixact::npp {
 namespace {
@@ -187,7 +187,13 @@ std::vector<Entry> read_list(const char* name, const Entry* list, unsigned count
   require_pointer(list, name);
   require(count > 0 && count <= kMaxSide / sizeof(Entry), NPP_BAD_ARGUMENT_ERROR, "the batch size",
           "is 0 or too large");
-  return fetch_list(name, list, count, stream);
+  std::vector<Entry> entries(count);
+  const Location location = locate(list);
+  const int bytes = static_cast<int>(count * sizeof(Entry));
+  const Memory memory = location.memory == Memory::host ? Memory::host : Memory::device;
+  copy(ConstView{list, bytes, 1, bytes, SampleType::u8, 1, memory, location.gpu},
+       View{entries.data(), bytes, 1, bytes}, {}, stream);
+  return entries;
 }
 
 NppStatus run_all(const std::vector<Job>& jobs, Stream stream) {

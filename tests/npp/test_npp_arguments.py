@@ -51,7 +51,7 @@ FILTER_FAULTS: dict[str, tuple[list[Any], str]] = {
     "nAnchor": ([INT_MIN, INT_MAX], "ANCHOR_ERROR"),
     "nDivisor": ([0], "DIVISOR_ERROR"),
     "nRadius": ([0, 65], "MASK_SIZE_ERROR"),
-    "nStepBetweenSrcPixels": ([0, 3], "BAD_ARGUMENT_ERROR"),
+    "nStepBetweenSrcPixels": ([0, 33], "BAD_ARGUMENT_ERROR"),
     "nValSquareSigma": ([0, -1, np.nan], "BAD_ARGUMENT_ERROR"),
     "nPosSquareSigma": ([0, -1, np.nan], "BAD_ARGUMENT_ERROR"),
     "oSrcOffset": ([(-1, 0), (0, 14), (INT_MAX, 0)], "OUT_OFF_RANGE_ERROR"),
@@ -117,7 +117,7 @@ def faults(sample: Sample, parameter: Declaration) -> Iterator[Fault]:
     elif parameter.type == "NppRoundMode":
         yield 3, "ROUND_MODE_NOT_SUPPORTED_ERROR"
     elif parameter.type in ("NppCmpOp", "NppiAlphaOp"):
-        yield from ((mode, "NOT_SUPPORTED_MODE_ERROR") for mode in (-1, 12))
+        yield from ((mode, "NOT_SUPPORTED_MODE_ERROR") for mode in (-1, 13))
     elif parameter.name == "nMax":
         yield from ((number, "SCALE_RANGE_ERROR") for number in (-5, np.nan))
     elif parameter.name == "nCOI":

@@ -69,6 +69,11 @@ def test_a_twist_to_422_gives_each_pixel_its_own_luma(depth, form):
     np.testing.assert_allclose(luma, exact[..., 0], rtol=0, atol=0.5001)
 
 
+def test_an_odd_width_alone_converts_whole_planes_without_a_warning():
+    _, result, _ = call("YUV420ToRGB_8u_P3C3R", size=(29, 6))
+    np.testing.assert_array_equal(np.argwhere((result[0] != UNTOUCHED).any(-1)).max(0), (5, 28))
+
+
 @pytest.mark.parametrize(
     ("name", "status", "written"),
     [

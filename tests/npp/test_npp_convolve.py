@@ -57,3 +57,34 @@ def test_the_low_pass_keeps_a_flat_negative_level() -> None:
     flat = sample.memory.put(np.full((HEIGHT, WIDTH), -5, "i2"))
     assert sample.run(our_npp(), pSrc=flat, oSrcOffset=(0, 0)) == 0
     assert (sample.destination()[0, :5, :20] == -5).all()
+
+
+@pytest.mark.parametrize(
+    ("name", "width", "height", "repeats"),
+    [
+        *(("nppiFilterRow_32f_C1R", width, 1, width in (3, 5, 7)) for width in range(2, 10)),
+        *(("nppiFilter_32f_C1R", side, side, side in (3, 5)) for side in range(2, 8)),
+        ("nppiFilter_32f_C1R", 5, 3, False),
+    ],
+)
+def test_only_small_float_kernels_repeat_the_regions_edge(
+    name: str, width: int, height: int, repeats: bool
+) -> None:
+    sample = sample_of(name)
+    last_tap = np.eye(1, width * height, dtype="f4")
+    changes = {"nMaskSize": width, "nAnchor": width - 1, "oKernelSize": (width, height)}
+    changes |= {"oAnchor": (width - 1, 0), "pKernel": sample.memory.put(last_tap)}
+    assert sample.run(our_npp(), oSizeROI=(20, 9), **changes) == 0
+    columns = np.arange(20) + width - 1
+    wanted = source_of(sample, "f4")[:9, columns.clip(0, 19) if repeats else columns]
+    np.testing.assert_array_equal(sample.destination()[0, :9, :20, 0], wanted)
+
+
+def test_the_bilateral_radius_counts_steps() -> None:
+    sample = sample_of("nppiFilterBilateralGaussBorder_32f_C1R")
+    whole = {"oSrcSize": (WIDTH, HEIGHT), "oSrcOffset": (0, 0)}
+    assert sample.run(our_npp(), nRadius=2, nStepBetweenSrcPixels=3, **whole) == 0
+    taps = source_of(sample, "f4")[4:17:3, 4:17:3].astype("f8")
+    squares = np.arange(-6, 7, 3) ** 2
+    weights = np.exp(-(squares[:, None] + squares) / (2 * 4) - (taps - taps[2, 2]) ** 2 / (2 * 900))
+    assert sample.destination()[0, 10, 10, 0] == pytest.approx(np.average(taps, None, weights))

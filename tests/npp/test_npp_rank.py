@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from npp_binding import FUNCTIONS, Array, HostMemory, our_npp
 from npp_samples import HEIGHT, WIDTH, make_sample
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.testing import assert_array_equal
 from scipy import ndimage
 
@@ -42,11 +43,24 @@ def test_a_median_needs_no_buffer_and_reads_the_image_around_its_region(
     assert_array_equal(result[:20, :14], wanted[1:21, 30:])
 
 
-def test_dilation_without_border_reads_before_its_region_but_not_after() -> None:
-    region = {"oSrcOffset": (5, 4), "oSizeROI": (20, 9), "oMaskSize": (5, 5), "oAnchor": (2, 2)}
-    result = result_of("nppiDilate_8u_C1R", np.ones(25, "u1"), **region)
-    wanted = ndimage.grey_dilation(SOURCE[:13, :25], 5, mode="nearest")
-    assert_array_equal(result[:9, :20], wanted[4:, 5:])
+@pytest.mark.parametrize(
+    ("mask", "anchor", "columns", "rows"),
+    [
+        ((5, 5), (2, 2), (3, 27), (2, 15)),  # All that the masks cover.
+        ((5, 5), (0, 0), (5, 25), (4, 13)),
+        ((3, 7), (1, 3), (4, 26), (2, 16)),
+        ((5, 3), (1, 2), (4, 26), (2, 12)),
+    ],
+)
+def test_dilation_without_border_repeats_the_ends_of_npps_margins(
+    mask: tuple[int, int], anchor: tuple[int, int], columns: tuple[int, int], rows: tuple[int, int]
+) -> None:
+    region = {"oSrcOffset": (5, 4), "oSizeROI": (20, 9), "oMaskSize": mask, "oAnchor": anchor}
+    result = result_of("nppiDilate_8u_C1R", np.ones(mask, "u1"), **region)
+    xs = (np.arange(20 + mask[0] - 1) + 5 - anchor[0]).clip(columns[0], columns[1] - 1)
+    ys = (np.arange(9 + mask[1] - 1) + 4 - anchor[1]).clip(rows[0], rows[1] - 1)
+    wanted = sliding_window_view(SOURCE[np.ix_(ys, xs)], mask[::-1]).max(axis=(2, 3))
+    assert_array_equal(result[:9, :20], wanted)
 
 
 def test_the_second_step_of_a_top_hat_sees_only_the_region() -> None:
