@@ -1,5 +1,6 @@
 // Times pixact, its peer and a copy side by side, and prints a Markdown table.
 #include <CLI/CLI.hpp>
+#include <cmath>
 #include <format>
 #include <iostream>
 #include <opencv2/core/utility.hpp>
@@ -74,6 +75,8 @@ void run(const Settings& settings, Memory memory) {
     return make_picture(tile, size, type, channels);
   };
   const std::regex wanted(settings.only);
+  double sum_of_logs = 0;
+  int contests = 0;
   for (const Benchmark& benchmark : all_benchmarks()) {
     if (!std::regex_search(benchmark.name, wanted)) continue;
     for (const std::string& text : settings.sizes) {
@@ -85,7 +88,12 @@ void run(const Settings& settings, Memory memory) {
                                times.peer ? std::format("{:.2f}", *times.peer / times.ours) : "",
                                times.ours / times.copy)
                 << std::flush;
+      if (times.peer) sum_of_logs += std::log(*times.peer / times.ours), ++contests;
     }
+  }
+  if (contests > 1) {
+    std::cout << std::format("\nThe geometric mean of {} speed-ups is {:.2f}.\n", contests,
+                             std::exp(sum_of_logs / contests));
   }
 }
 

@@ -18,6 +18,13 @@ MARGIN_ROWS = 8  # Filters without a border read around their region.
 ROTATION_BYTES = 200 << 20  # Four times an H100's cache.
 MAX_FRAMES = 16
 ANGLE = math.radians(10)
+HISTOGRAM: dict[str, Any] = {
+    "nLevels": 65,
+    "nLowerLevel": 0,
+    "nUpperLevel": 256,
+    "pLevels": range(0, 257, 4),
+    "pHist": [0] * 64,
+}
 
 
 @dataclass(frozen=True)
@@ -105,7 +112,8 @@ class Workload:
         """Sets of arguments that share no image, each with the addresses of its planes."""
         common = make_sample(function, self._small).arguments
         common |= {name: value for name, value in self._large(function).items() if name in common}
-        planes, frames, free = planes_of(function), [], self._arena
+        planes, free = planes_of(function), self._arena
+        frames: list[tuple[Arguments, list[int]]] = []
         for _ in range(_frame_count(self.bytes_moved(function))):
             arguments, addresses = dict(common), []
             for plane in planes:
@@ -142,7 +150,7 @@ class Workload:
             "oDstSize": smaller,
             "nLength": width * height,
             "aSrcQuad": corners,
-            "aDstQuad": corners @ matrix[:2, :2].T + matrix[:2, 2],
+            "aDstQuad": (corners - centre[:2]) @ matrix[:2, :2].T * 0.7 + centre[:2],
             "aCoeffs": matrix,
             "nAngle": math.degrees(ANGLE),
             "nShiftX": matrix[0, 2],
@@ -169,9 +177,18 @@ class Workload:
                 dtype = dtype_of(parameter.type)
                 scaled = weights / 75 if dtype.kind == "f" else weights
                 values["pKernel"] = self._small.put(scaled.astype(dtype))
+            elif parameter.name in HISTOGRAM and "Histogram" in function.name:
+                values[parameter.name] = self._for_each_channel(parameter)
             elif parameter.name == "pMask" and not _has(function, "nMaskStep"):
                 values["pMask"] = self._small.put(np.ones(25, dtype_of(parameter.type)))
         return values
+
+    def _for_each_channel(self, parameter: Declaration) -> Any:
+        value, count = HISTOGRAM[parameter.name], max(parameter.bounds, default=1)
+        if "*" not in parameter.type:
+            return np.full(count, value, "i4") if parameter.bounds else value
+        lists = [self._small.put(np.array(value, dtype_of(parameter.type))) for _ in range(count)]
+        return lists if parameter.bounds else lists[0]
 
     def _upload(self, content: str, dtype: np.dtype[Any], samples: int) -> int:
         rows, columns = self.height + 2 * MARGIN_ROWS, self.width
