@@ -72,8 +72,10 @@ void check_random_case(Size size, Random& random) {
     std::ranges::sort(edges);
     options.edges = Values(edges);
   } else {
+    const int whole_width =
+        random.one_in(2) ? 1 << random.between(0, 6) : random.between(3, 50'000 / bins);
     const double high =
-        low + (random.one_in(2) ? bins << random.between(0, 6) : random.real(1, highest - lowest));
+        low + (random.one_in(3) ? random.real(1, highest - lowest) : bins * whole_width);
     edges = even_edges(options.bins = bins, low, high);
     options.range = {low, high};
   }
@@ -124,6 +126,17 @@ TEST(Histogram, EveryWayToHoldManyBins) {
   }
   const std::vector<double> edges = even_edges(1000, 0, 65'000);
   check(noise({61, 9}, u16, 1, random), {.edges = Values(edges)}, edges);
+}
+
+TEST(Histogram, WholeWidthsAreExactAtEachEdge) {
+  const Image source = paint({256, 256}, u16, 1, [](int x, int y, int) { return 256 * y + x; });
+  for (const int width : {3, 7, 255, 1000, 21'845, 32'769, 65'535}) {
+    for (const int low : {0, -100'000}) {
+      const int bins = (65'535 - low) / width + 1;
+      const double high = low + bins * width;
+      check(source, {.bins = bins, .range = {1. * low, high}}, even_edges(bins, low, high));
+    }
+  }
 }
 
 TEST(Histogram, FloatsAreExactAtEdges) {

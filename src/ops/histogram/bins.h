@@ -19,8 +19,9 @@ struct Bins {
   double low = 0;
   double high = 0;
   bool includes_high = false;
-  int shift = kNoShift;  ///< If the samples are integers, and the bin is (x - shift_low) >> shift.
-  int shift_low = 0;
+  int whole_width = 0;  ///< If the samples are integers, and the bin is (x - whole_low) / this.
+  int whole_low = 0;
+  int shift = kNoShift;  ///< If that width is a power of two.
 
   [[nodiscard]] PIXACT_HOST_DEVICE double edge(int k) const {
     if (edges.data != nullptr) return edges[k];
@@ -40,12 +41,14 @@ struct alignas(16) Guess {
   static constexpr float kNudge = 0x1p-12F;
 
   float low;
+  float high;  ///< A NaN if the last bin includes infinity.
   float scale;
   int count;
 
   static PIXACT_HOST_DEVICE Guess of(const Bins& bins) {
     const float low = bins.threshold(0);
-    return {low, static_cast<float>(bins.count) / (bins.threshold(bins.count) - low), bins.count};
+    const float high = bins.threshold(bins.count);
+    return {low, high, static_cast<float>(bins.count) / (high - low), bins.count};
   }
 
   PIXACT_HOST_DEVICE int operator()(float x) const {
@@ -77,7 +80,7 @@ PIXACT_HOST_DEVICE int shifted_bin(int x, int low, int shift, int count) {
 PIXACT_HOST_DEVICE int bin_of(float x, const Bins& bins) {
   if (bins.count == 0) return kNoBin;
   if (bins.shift != kNoShift) {
-    return shifted_bin(static_cast<int>(x), bins.shift_low, bins.shift, bins.count);
+    return shifted_bin(static_cast<int>(x), bins.whole_low, bins.shift, bins.count);
   }
   return find_bin(x, Guess::of(bins), [&](int k) { return bins.threshold(k); });
 }

@@ -42,7 +42,7 @@ class Locator {
   }
 
   [[nodiscard]] bool samples_are_slots() const {
-    return type_ == SampleType::u16 && bins_.shift == 0 && bins_.shift_low == 0 &&
+    return type_ == SampleType::u16 && bins_.shift == 0 && bins_.whole_low == 0 &&
            bins_.count >= 1 << 16;
   }
 
@@ -68,7 +68,7 @@ class Locator {
       samples = packed;
     }
     const Ints ints;
-    const auto low = hn::Set(ints, bins_.shift_low);
+    const auto low = hn::Set(ints, bins_.whole_low);
     const auto none = hn::Set(hn::RebindToUnsigned<Ints>{}, bins_.count);
     const int shift = bins_.shift;
     for (int i = 0; i < count; i += kLanes) {

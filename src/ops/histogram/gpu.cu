@@ -21,23 +21,40 @@ Kernel* byte_kernel(const Plan& plan) {
                               : count_bytes<4, false>;
 }
 
-Kernel* binning_kernel(SampleType type, Locating locating) {
-  using enum Locating;
-  if (sample_bytes(type) == 1) return count_bins<std::uint8_t, compute>;
-  if (type == SampleType::f32) {
-    return locating == thresholds ? count_bins<std::uint32_t, thresholds>
-                                  : count_bins<std::uint32_t, compute>;
-  }
-  return locating == shift        ? count_bins<std::uint16_t, shift>
-         : locating == thresholds ? count_bins<std::uint16_t, thresholds>
-                                  : count_bins<std::uint16_t, compute>;
+template <class T, Locating kLocating>
+Kernel* unrolled_kernel(const Plan& plan) {
+  if (plan.mask.data != nullptr || plan.channels > 4) return count_bins<T, kLocating, 0>;
+  return plan.channels == 1   ? count_bins<T, kLocating, 1>
+         : plan.channels == 3 ? count_bins<T, kLocating, 3>
+                              : count_bins<T, kLocating, 4>;
 }
 
-bool all_shift_alike(const Plan& plan) {
-  return std::ranges::all_of(plan.bins, [&](const Bins& bins) {
-    return bins.count == 0 || (bins.shift != kNoShift && bins.shift == plan.bins[0].shift &&
-                               bins.low == plan.bins[0].low);
-  });
+Kernel* binning_kernel(const Plan& plan, Locating locating) {
+  using enum Locating;
+  if (sample_bytes(plan.type) == 1) return count_bins<std::uint8_t, compute, 0>;
+  if (plan.type == SampleType::f32) {
+    return locating == thresholds ? unrolled_kernel<std::uint32_t, thresholds>(plan)
+                                  : count_bins<std::uint32_t, compute, 0>;
+  }
+  return locating == divide       ? unrolled_kernel<std::uint16_t, divide>(plan)
+         : locating == thresholds ? unrolled_kernel<std::uint16_t, thresholds>(plan)
+                                  : count_bins<std::uint16_t, compute, 0>;
+}
+
+/// False if a channel's bins cannot be found by a `Divider`.
+bool set_dividers(const Plan& plan, Layout& layout) {
+  constexpr std::int64_t kOne = std::int64_t{1} << 31;
+  for (int c = 0; c < kMaxOwnChannels; ++c) {
+    const Bins& bins = plan.bins[c];
+    if (bins.count == 0) continue;
+    if (bins.whole_width == 0) return false;
+    const std::int64_t span = std::int64_t{bins.whole_width} * bins.count;
+    const auto reciprocal = divide_up<std::int64_t>(kOne, bins.whole_width);
+    if ((reciprocal * bins.whole_width - kOne) * span > kOne) return false;  // It would be inexact.
+    layout.dividers[c] = {bins.whole_low, static_cast<unsigned>(span),
+                          static_cast<unsigned>(reciprocal)};
+  }
+  return true;
 }
 
 void launch_clearing(const Plan& plan, Stream stream) {
@@ -67,7 +84,7 @@ void launch_counting(const Plan& plan, Stream stream) {
   Layout layout{.slots_per_channel = by_value ? kByteValues : plan.most_bins()};
   const int shared_words = most_shared_bytes() / kCounterBytes - 4;
   const int thresholds = std::min(plan.channels, kMaxOwnChannels) * (layout.slots_per_channel + 1);
-  Locating locating = all_shift_alike(plan)                         ? Locating::shift
+  Locating locating = set_dividers(plan, layout)                    ? Locating::divide
                       : !by_value && thresholds <= shared_words / 2 ? Locating::thresholds
                                                                     : Locating::compute;
   const int staged = locating == Locating::thresholds ? thresholds : 0;
@@ -91,7 +108,7 @@ void launch_counting(const Plan& plan, Stream stream) {
   arrange_clearing(plan, !by_value && layout.window_slots > 0 && layout.blocks_per_tile == 1,
                    layout, stream);
 
-  Kernel* kernel = by_value ? byte_kernel(plan) : binning_kernel(plan.type, locating);
+  Kernel* kernel = by_value ? byte_kernel(plan) : binning_kernel(plan, locating);
   const std::size_t bytes =
       (round_up(layout.window_slots * layout.copies, 4) + staged) * kCounterBytes;
   allow_shared_bytes(kernel, bytes);

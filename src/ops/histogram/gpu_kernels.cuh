@@ -23,6 +23,13 @@ enum class Clearing {
   nobody,  ///< Each count comes from one block, which stores it.
 };
 
+/// Finds an integer's bin by one multiplication.
+struct Divider {
+  int low;
+  unsigned span;        ///< Of all bins; 0 for a channel that is not counted.
+  unsigned reciprocal;  ///< Of a bin's width, times 2^31 and rounded up.
+};
+
 /// A slot is a bin of a channel. If they do not all fit in shared memory, each row of the grid
 /// reads the whole image and counts one window of them. If that would take too many, there is no
 /// window and they are counted in place.
@@ -34,6 +41,7 @@ struct Layout {
   int slot_bytes;
   Clearing clearing;
   unsigned stream_counter;
+  Divider dividers[kMaxOwnChannels];
 };
 
 extern __shared__ uint4 shared_memory[];
@@ -205,7 +213,7 @@ __global__ void __launch_bounds__(kThreads)
       const int value = ((slot % kByteValues) ^ plan.sign_bit()) - plan.sign_bit();
       bin_of_value[slot] = bins.shift == kNoShift
                                ? compute_bin(value, bins)
-                               : shifted_bin(value, bins.shift_low, bins.shift, bins.count);
+                               : shifted_bin(value, bins.whole_low, bins.shift, bins.count);
       folded[slot] = 0;
     }
     __syncthreads();
@@ -250,9 +258,17 @@ __device__ __noinline__ int search_staged(float x, int count, const float* thres
   return search_bin(x, count, [&](int k) { return thresholds[k]; });
 }
 
-/// How a kernel finds bins: by the same shift in all channels, between thresholds in shared memory,
-/// or from scratch.
-enum class Locating { shift, thresholds, compute };
+/// How a kernel finds bins: by a `Divider`, between thresholds in shared memory, or from scratch.
+enum class Locating { divide, thresholds, compute };
+
+/// What that takes for one channel.
+struct BinFinder {
+  int channel;
+  unsigned first_slot;  ///< Counted from the block's window.
+  Divider divider;
+  Guess guess;
+  const float* thresholds;
+};
 
 /// Adds the block's window to the result.
 __device__ void add_window(const Plan& plan, const Layout& layout, int tile) {
@@ -274,8 +290,9 @@ __device__ void add_window(const Plan& plan, const Layout& layout, int tile) {
   }
 }
 
-/// Finds each sample's bin. T holds the bits of an integer, or with 4 bytes of a float.
-template <class T, Locating kLocating>
+/// Finds each sample's bin. T holds the bits of an integer, or with 4 bytes of a float. kPeriod is
+/// as for `count_bytes`.
+template <class T, Locating kLocating, int kPeriod>
 __global__ void __launch_bounds__(kThreads)
     count_bins(const __grid_constant__ Plan plan, const __grid_constant__ Layout layout) {
   constexpr int kCount = kChunkBytes / sizeof(T);
@@ -293,7 +310,9 @@ __global__ void __launch_bounds__(kThreads)
   const auto prepare = [&] {
 #pragma unroll 1
     for (int c = 0; kStages && c < min(plan.channels, kMaxOwnChannels); ++c) {
-      if (threadIdx.x == kThreads - 1) guesses[c] = Guess::of(plan.bins[c]);
+      if (threadIdx.x == kThreads - 1) {
+        guesses[c] = plan.bins[c].count > 0 ? Guess::of(plan.bins[c]) : Guess{};
+      }
 #pragma unroll 1
       for (int k = threadIdx.x; k <= plan.bins[c].count; k += kThreads) {
         thresholds[c * (bins + 1) + k] = plan.bins[c].threshold(k);
@@ -302,44 +321,47 @@ __global__ void __launch_bounds__(kThreads)
     __syncthreads();
   };
   const int sign = plan.sign_bit();
-  const auto count = [&](unsigned bits, int channel, const Guess& guess) {
+  const auto finder_of = [&](int channel) {
+    const int own = min(channel, kMaxOwnChannels - 1);
+    BinFinder finder{.channel = channel,
+                     .first_slot = channel * bins - blockIdx.y * layout.window_slots};
+    if (kLocating == Locating::divide) finder.divider = layout.dividers[own];
+    if (kStages) finder.guess = guesses[own], finder.thresholds = thresholds + own * (bins + 1);
+    return finder;
+  };
+  const auto count = [&](unsigned bits, const BinFinder& finder) {
     const int value = static_cast<int>(bits ^ sign) - sign;
     [[maybe_unused]] const float x =
         sizeof(T) == 4 ? __uint_as_float(bits) : static_cast<float>(value);
     int bin = kNoBin;
-    if constexpr (kLocating == Locating::shift) {
-      bin = shifted_bin(value, plan.bins[0].shift_low, plan.bins[0].shift,
-                        plan.bins_of(channel).count);
+    if constexpr (kLocating == Locating::divide) {
+      const unsigned past_low = value - finder.divider.low;
+      if (past_low >= finder.divider.span) return;
+      bin = __umulhi(2 * past_low, finder.divider.reciprocal);
     } else if constexpr (kLocating == Locating::compute) {
-      bin = compute_bin(x, plan.bins_of(channel));
-      if (bin != kNoBin && layout.window_slots == 0)
-        return add_count(plan, share.tile, channel, bin, 1);
-    } else if (channel == 0 || guess.count > 0) {
-      const float* own = thresholds + min(channel, kMaxOwnChannels - 1) * (bins + 1);
-      bin = guess(x);
-      if (!((x >= own[bin]) & (x < own[bin + 1]))) bin = search_staged(x, guess.count, own);
+      bin = compute_bin(x, plan.bins_of(finder.channel));
+      if (bin == kNoBin) return;
+      if (layout.window_slots == 0) return add_count(plan, share.tile, finder.channel, bin, 1);
+    } else {
+      if (!(x >= finder.guess.low) | (x >= finder.guess.high)) return;
+      const float* own = finder.thresholds;
+      bin = finder.guess(x);
+      if (!((x >= own[bin]) & (x < own[bin + 1]))) bin = search_staged(x, finder.guess.count, own);
+      if (bin == kNoBin) return;
     }
-    const unsigned slot =
-        static_cast<unsigned>(channel) * bins - blockIdx.y * layout.window_slots + bin;
-    if (bin != kNoBin && slot < layout.window_slots)
-      add_to_counter(counters + slot * layout.slot_bytes, 1);
-  };
-  const auto guess_of = [&](int channel) {
-    return kStages ? guesses[min(channel, kMaxOwnChannels - 1)] : Guess{};
+    const unsigned slot = finder.first_slot + bin;
+    if (slot < layout.window_slots) add_to_counter(counters + slot * layout.slot_bytes, 1);
   };
   const auto load = [&](const Chunk& chunk) {
     return load_aligned_samples<T, kCount>(share.source.row(chunk.y), chunk);
   };
-  const bool unrolls =
-      kLocating != Locating::compute && plan.channels == 1 && plan.mask.data == nullptr;
   const auto use = [&](const Chunk& chunk, const Samples<T, kCount>& samples) {
-    if (unrolls && chunk.is_aligned) {
-      for_each_sample<kCount, 1>(chunk, 1, guess_of,
-                                 [&](int i, const Guess& guess) { count(samples[i], 0, guess); });
-    } else {
-      count_one_by_one(plan, chunk, samples,
-                       [&](unsigned bits, int c) { count(bits, c, guess_of(c)); });
+    if (kPeriod == 0 || !chunk.is_aligned) {
+      return count_one_by_one(plan, chunk, samples,
+                              [&](unsigned bits, int c) { count(bits, finder_of(c)); });
     }
+    for_each_sample<kCount, kPeriod>(chunk, plan.channels, finder_of,
+                                     [&](int i, const BinFinder& own) { count(samples[i], own); });
   };
   for_each_chunk<T>(share.source, share.block, layout.blocks_per_tile, load, prepare, use);
   await_clearing(layout);

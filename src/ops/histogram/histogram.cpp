@@ -2,6 +2,7 @@
 #include <pixact/histogram.h>
 
 #include <array>
+#include <bit>
 #include <cmath>
 #include <limits>
 
@@ -54,14 +55,15 @@ void check_bin_count(std::int64_t count) {
           count, kMaxBins);
 }
 
-int shift_for(const Bins& bins, SampleType type) {
+/// 0 unless the samples are integers, and so are all edges.
+int whole_width_of(const Bins& bins, SampleType type) {
   if (type == f32 || std::abs(bins.low) > 0x1p28 || std::abs(bins.high) > 0x1p28 ||
       bins.low != std::floor(bins.low) ||
       (bins.includes_high && bins.high < lowest_of(type) + levels_of(type))) {
-    return counting::kNoShift;
+    return 0;
   }
-  const int shift = std::max(std::ilogb((bins.high - bins.low) / bins.count), 0);
-  return bins.low + std::ldexp(bins.count, shift) == bins.high ? shift : counting::kNoShift;
+  const double width = std::round((bins.high - bins.low) / bins.count);
+  return bins.low + width * bins.count == bins.high ? static_cast<int>(width) : 0;
 }
 
 Bins even_bins(int count, double low, double high, bool includes_high, SampleType type) {
@@ -70,8 +72,11 @@ Bins even_bins(int count, double low, double high, bool includes_high, SampleTyp
   require(low < high && std::isfinite((high - low) * count),
           "range runs from {} to {}; it must rise, and be finite", low, high);
   Bins bins{count, {}, low, high, includes_high};
-  bins.shift = shift_for(bins, type);
-  if (bins.shift != counting::kNoShift) bins.shift_low = static_cast<int>(low);
+  bins.whole_width = whole_width_of(bins, type);
+  if (bins.whole_width > 0) bins.whole_low = static_cast<int>(low);
+  if (const unsigned width = bins.whole_width; std::has_single_bit(width)) {
+    bins.shift = std::countr_zero(width);
+  }
   return bins;
 }
 
@@ -113,7 +118,11 @@ Plan plan_for(ConstView source, ConstView mask, const View& counts) {
 Plan counting::plan_for_levels(const ConstView& source, Size tile, Size tiles, void* counts,
                                int count_bytes) {
   const int levels = levels_of(source.type);
-  const Bins bins{.count = levels, .edges = {}, .high = static_cast<double>(levels), .shift = 0};
+  const Bins bins{.count = levels,
+                  .edges = {},
+                  .high = static_cast<double>(levels),
+                  .whole_width = 1,
+                  .shift = 0};
   return {.source = plane_of(source),
           .mask = {},
           .type = source.type,
