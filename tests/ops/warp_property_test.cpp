@@ -160,6 +160,15 @@ TEST(WarpProperties, CoordinatesStayAccurateFarFromTheOrigin) {
   }
 }
 
+TEST(WarpProperties, EveryTypeKeepsAlphaInWholeTiles) {
+  Random random;
+  for (const SampleType type : kTypes) {
+    Case zoom({90, 90}, {136, 72}, type, 4, random.pick({nearest, linear, cubic}), random);
+    zoom.options.keep_channels = 1U << 3;
+    zoom.check(0.3, 0.1, random);
+  }
+}
+
 TEST(WarpProperties, LargeImagesAgreeEverywhere) {
   Random random;
   const Size size{1283, 1021};  // Enough for many threads, and for the GPU's tallest tiles.

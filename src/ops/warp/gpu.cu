@@ -28,6 +28,11 @@ bool is_aligned(const BasicPlane<Byte>& plane, int bytes) {
   return ((misalignment(plane.data) | plane.stride) & (bytes - 1)) == 0;
 }
 
+/// Whether both images' pixels are aligned to the widest load and store that suits them.
+bool moves_in_units(const Plan& plan, int unit_bytes) {
+  return is_aligned(plan.source, unit_bytes) && is_aligned(plan.destination, unit_bytes);
+}
+
 /// Sizes the staging box from the footprints of a few tiles. A tile that needs more is not staged.
 void fit_box(const Plan& plan, int pixel_bytes, WarpLayout& layout) {
   const warp::TileGrid& grid = layout.grid;
@@ -61,9 +66,12 @@ WarpLayout choose_layout(const Plan& plan, const KernelShape& kernel) {
   const bool is_packed = plan.pixel_step == kernel.pixel_bytes;
   const bool stages = kernel.stages && is_packed && is_aligned(plan.source, kernel.unit_bytes);
   const int min_tiles = kMinTilesPerMultiprocessor * current_device().multiprocessors;
+  const bool keeps_only_alpha = plan.channels == 4 && plan.keep_channels == 1U << 3;
   for (int rows = kernel.max_tile_rows;; rows /= 2) {
     WarpLayout layout{.grid = {plan, {kernel.tile_width, rows}},
-                      .stores_whole_pixels = is_packed && plan.keep_channels == 0 &&
+                      .in_units = moves_in_units(plan, kernel.unit_bytes),
+                      .stores_whole_pixels = is_packed &&
+                                             (plan.keep_channels == 0 || keeps_only_alpha) &&
                                              is_aligned(plan.destination, kernel.unit_bytes)};
     const bool is_last = rows == kMinTileRows;
     if (!is_last && std::int64_t{layout.grid.columns} * layout.grid.rows < min_tiles) continue;
@@ -105,7 +113,7 @@ void launch_warp(const Plan& plan, Stream stream) {
     const dim3 grid = grid_of(divide_up(plan.destination.width, Tune::kColumns * Tune::kAtOnce),
                               divide_up(plan.destination.height, Tune::kRows));
     launch(remap_pixels<F>, {grid, dim3(Tune::kColumns, Tune::kRows)}, stream, plan, {plan, {}},
-           filter);
+           filter, moves_in_units(plan, F::kUnitBytes));
   }
 }
 

@@ -44,17 +44,20 @@ class Locator {
 };
 
 /// Makes the pixels of a row from `pixel` on, kApart columns apart, as far as they lie in the
-/// destination.
+/// destination. Wide pixels are quick only `in_units`, since a load for each sample would cost more
+/// than all else.
 template <class F, int kApart, int kCount>
 LANE_FN void sample_directly(const warp::Plan& plan, const typename F::Filter& filter,
-                             Spot<F> (&spots)[kCount], Point pixel) {
-  using Window = PlainWindow<F, std::int64_t, sizeof(typename F::T)>;
+                             Spot<F> (&spots)[kCount], Point pixel, bool in_units) {
+  constexpr bool kWide = F::kUnitBytes == 16;
+  using Window = PlainWindow<F, std::int64_t, kWide ? F::kUnitBytes : sizeof(typename F::T)>;
   const int usable_width = plan.pixel_step == F::kPixelBytes ? plan.source.width : 0;
   const unsigned columns = max(usable_width - 2 * Window::kMargin - F::kTaps + 1, 0);
   const unsigned rows = max(plan.source.height - F::kTaps + 1, 0);
   std::byte* to = plan.destination.row(pixel.y) + std::int64_t{pixel.x} * plan.pixel_step;
 
   bool all_plain = both(pixel.x >= 0, pixel.x + (kCount - 1) * kApart < plan.destination.width);
+  if (kWide) all_plain &= in_units;
   LANE_UNROLL
   for (const Spot<F>& spot : spots) {
     all_plain &= spot.sampled & (static_cast<unsigned>(spot.tap.x - Window::kMargin) < columns) &
@@ -74,7 +77,12 @@ LANE_FN void sample_directly(const warp::Plan& plan, const typename F::Filter& f
     }
     LANE_UNROLL
     for (int i = 0; i < kCount; ++i) {
-      pixels[i].store_except(plan.keep_channels, to + i * kApart * F::kPixelBytes);
+      std::byte* at = to + i * kApart * F::kPixelBytes;
+      if (F::kUnitBytes > sizeof(typename F::T) && in_units && plan.keep_channels == 0) {
+        pixels[i].store(at);
+      } else {
+        pixels[i].store_except(plan.keep_channels, at);
+      }
     }
     return;
   }
@@ -109,7 +117,7 @@ __global__ void __launch_bounds__(RemapTuning<F>::kColumns* RemapTuning<F>::kRow
                                   RemapTuning<F>::kMinBlocks)
     remap_pixels(const __grid_constant__ warp::Plan plan,
                  const __grid_constant__ Locator<F, typename F::Real> locate,
-                 const __grid_constant__ typename F::Filter filter) {
+                 const __grid_constant__ typename F::Filter filter, const bool in_units) {
   constexpr int kApart = RemapTuning<F>::kColumns;
   constexpr int kAtOnce = RemapTuning<F>::kAtOnce;
   const Point pixel{static_cast<int>(blockIdx.x * kAtOnce * kApart + threadIdx.x),
@@ -136,7 +144,7 @@ __global__ void __launch_bounds__(RemapTuning<F>::kColumns* RemapTuning<F>::kRow
   } else {
     read_maps(Locator<F, double>(plan, {}), double{});
   }
-  sample_directly<F, kApart>(plan, filter, spots, pixel);
+  sample_directly<F, kApart>(plan, filter, spots, pixel, in_units);
 }
 
 }  // namespace pixact::gpu

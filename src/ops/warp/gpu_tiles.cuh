@@ -31,7 +31,8 @@ struct WarpLayout {
   warp::TileGrid grid;
   int box_pitch;
   int box_rows;
-  bool stores_whole_pixels;  ///< They are packed and aligned, and no channel is kept.
+  bool in_units;             ///< See `moves_in_units`.
+  bool stores_whole_pixels;  ///< They are packed and aligned, and at most alpha is kept.
 };
 
 /// The pitch that staging a box needs, since chunks reach a little past both ends.
@@ -160,7 +161,16 @@ class TileWarper {
     const bool in_words = ((misalignment(destination) | plan_.destination.stride) & 3) == 0;
     const auto store = [&](int x, int y, std::byte* to) {
       Pixel<F> pixels[Tune::kAtOnce];
+      typename Pixel<F>::Sample alphas[Tune::kAtOnce];
+      const bool keeps_alpha = F::kChannels == 4 && plan_.keep_channels != 0;
+      LANE_UNROLL
+      for (int i = 0; keeps_alpha && i < Tune::kAtOnce; ++i)
+        alphas[i] =
+            Pixel<F>::load(to + i * Tune::kColumns * F::kPixelBytes).channels[F::kChannels - 1];
       make(x, y, pixels);
+      LANE_UNROLL
+      for (int i = 0; keeps_alpha && i < Tune::kAtOnce; ++i)
+        pixels[i].channels[F::kChannels - 1] = alphas[i];
       const auto store_each = [&](const auto& store_one) {
         LANE_UNROLL
         for (int i = 0; i < Tune::kAtOnce; ++i) {
@@ -289,7 +299,7 @@ class TileWarper {
               pixel.y + plan_.destination_origin.y));
         }
       }
-      sample_directly<F, Tune::kColumns>(plan_, filter_, spots, pixel);
+      sample_directly<F, Tune::kColumns>(plan_, filter_, spots, pixel, layout_.in_units);
     });
   }
 
