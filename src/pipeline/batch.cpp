@@ -4,6 +4,7 @@
 
 #include "core/check.h"
 #include "pipeline/arguments.h"
+#include "pipeline/bilinear.h"
 
 namespace pixact::pipeline {
 namespace {
@@ -74,6 +75,15 @@ std::string marks_of(std::span<const Bound* const> chain, Fuser fuser, std::size
   return marks;
 }
 
+/// Whether one stage is sure to get the same mark for two images.
+bool fuse_alike(const Bound* a, const Bound* b) {
+  if (a == b) return true;
+  if (!a->is_recorded || !b->is_recorded || a->steps.size() != 1 || b->steps.size() != 1)
+    return false;
+  const auto* resize = a->steps[0].as<resizing::Plan>();
+  return a->steps[0].is_crop() || (resize != nullptr && is_bilinear(*resize));
+}
+
 bool have_same_shapes(const PipelineInput& a, const PipelineInput& b) {
   return std::ranges::equal(a.planes, b.planes, {}, &ConstView::shape, &ConstView::shape);
 }
@@ -92,7 +102,8 @@ void check_planes(const PipelineInput& input, int count) {
 }  // namespace
 
 bool is_same_image(const ConstView& a, const ConstView& b) {
-  return a.data == b.data && a.stride == b.stride && a.shape() == b.shape();
+  return a.data == b.data && a.stride == b.stride && a.shape() == b.shape() &&
+         a.memory == b.memory && a.gpu == b.gpu;
 }
 
 bool share_planes(const PipelineInput& a, const PipelineInput& b) {
@@ -103,9 +114,14 @@ Batch::Batch(std::span<const Stage> stages, std::span<const PipelineInput> input
     : stages_(stages),
       inputs_(inputs),
       length_(stages.size() + (stores ? 1 : 0)),
-      common_stages_(std::ranges::find_if(stages, &Stage::is_per_image) - stages.begin()) {
+      common_stages_(std::ranges::find_if(stages, &Stage::is_per_image) - stages.begin()),
+      memory_(sizeof(Step) * (length_ + 1 + 2 * inputs.size())) {
   chains_.reserve(length_ * inputs.size());
   for (std::size_t image = 0; image < inputs.size(); ++image) bind_chain(image, stores);
+}
+
+Bound& Batch::add_bound() {
+  return bound_.emplace_back(nullptr, Shape{}, false, std::pmr::vector<Step>(&memory_));
 }
 
 void Batch::bind_chain(std::size_t image, bool stores) {
@@ -114,24 +130,30 @@ void Batch::bind_chain(std::size_t image, bool stores) {
   bool is_like_last = image > 0 && have_same_shapes(input, inputs_[image - 1]);
   const Stage* current = nullptr;
   try {
-    check_planes(input, stages_.empty() ? 1 : stages_.front().planes);
+    if (!is_like_last) check_planes(input, stages_.empty() ? 1 : stages_.front().planes);
     for (const Stage& stage : stages_) {
       current = &stage;
-      const Bound* bound = is_like_last && !stage.is_per_image
-                               ? of_last_image()
-                               : &bound_.emplace_back(bind(stage, input));
-      is_like_last = image > 0 && bound->result == of_last_image()->result;
-      chains_.push_back(bound);
-      input.planes = {outline_of(bound->result)};
+      if (is_like_last && !stage.is_per_image) {
+        chains_.push_back(of_last_image());
+      } else {
+        Bound& bound = add_bound();
+        bind(stage, input, bound);
+        is_like_last = image > 0 && bound.result == of_last_image()->result;
+        chains_.push_back(&bound);
+      }
+      input.planes[0] = outline_of(chains_.back()->result);
+      std::fill_n(&input.planes[1], stage.planes - 1, ConstView{});
     }
   } catch (const Error&) {
     blame(image, current);
   }
   if (!stores) return;
+  if (is_like_last) return chains_.push_back(of_last_image());
   const ConstView& result = input.planes[0];
-  const bool fuses = !result.empty() && result.channels <= kMaxFusedChannels;
-  chains_.push_back(is_like_last ? of_last_image()
-                                 : &bound_.emplace_back(nullptr, result.shape(), fuses));
+  Bound& copy = add_bound();
+  copy.result = result.shape();
+  copy.is_recorded = !result.empty() && result.channels <= kMaxFusedChannels;
+  chains_.push_back(&copy);
 }
 
 /// Whether to make the common stages' whole result once, rather than a part for each image.
@@ -141,11 +163,16 @@ bool Batch::is_worth_sharing(std::size_t begin, std::size_t end, Fuser fuser) co
   for (const Bound* stage : common) {
     if (std::ranges::any_of(stage->steps, &Step::samples)) return true;
   }
+  if (fuser != Fuser::cpu) return false;
   double parts = 0;
   for (std::size_t image = begin; image < end; ++image) {
     parts += area_of(chain(image)[common_stages_]->result);
   }
-  return fuser == Fuser::cpu && parts > area_of(common.back()->result);
+  if (parts <= area_of(common.back()->result)) return false;
+  // The bilinear loop has its own way to share a frame.
+  const bool ends_in_planes = chain(begin).back()->stage == nullptr;
+  const auto bilinear = bilinear_start_of(chain(begin), inputs_[begin], ends_in_planes);
+  return !bilinear || bilinear->cast == nullptr;
 }
 
 std::vector<std::string> Batch::marks(Fuser fuser) const {
@@ -156,7 +183,11 @@ std::vector<std::string> Batch::marks(Fuser fuser) const {
     std::size_t end = begin + 1;
     while (end < size() && share_planes(inputs_[begin], inputs_[end])) ++end;
     const std::size_t cut = is_worth_sharing(begin, end, fuser) ? common_stages_ : 0;
-    while (all.size() < end) all.push_back(marks_of(chain(all.size()), fuser, cut));
+    all.push_back(marks_of(chain(begin), fuser, cut));
+    for (std::size_t image = begin + 1; image < end; ++image) {
+      const bool is_alike = std::ranges::equal(chain(image), chain(image - 1), fuse_alike);
+      all.push_back(is_alike ? all.back() : marks_of(chain(image), fuser, cut));
+    }
   }
   return all;
 }

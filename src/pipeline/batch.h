@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <memory_resource>
 #include <span>
 #include <string>
 #include <vector>
@@ -46,6 +47,7 @@ class Batch {
   [[noreturn]] void blame(std::size_t image, const Stage* stage) const;
 
  private:
+  Bound& add_bound();
   void bind_chain(std::size_t image, bool stores);
   [[nodiscard]] bool is_worth_sharing(std::size_t begin, std::size_t end, Fuser fuser) const;
 
@@ -53,7 +55,8 @@ class Batch {
   std::span<const PipelineInput> inputs_;
   std::size_t length_;
   std::size_t common_stages_;
-  std::deque<Bound> bound_;  // Neighbouring images share those that are equal.
+  std::pmr::monotonic_buffer_resource memory_;
+  std::pmr::deque<Bound> bound_{&memory_};  // Neighbouring images share those that are equal.
   std::vector<const Bound*> chains_;
 };
 

@@ -9,7 +9,8 @@
 #include "core/threads.h"
 #include "ops/pointwise/planes.h"
 #include "ops/resize/rows.h"
-#include "pipeline/step.h"
+#include "pipeline/batch.h"
+#include "pipeline/bilinear.h"
 
 namespace pixact::pipeline {
 namespace {
@@ -17,12 +18,17 @@ namespace {
 /// What a strip's buffers should take together.
 constexpr double kStripBytes = 192 << 10;
 
+/// Bounds the weights that tasks of one input hold at once.
+constexpr std::size_t kMostInGroup = 256;
+
 /// A step, and what all of its strips share.
 struct Link {
   const Step* step;
   const Stage* stage;
   Shape source;
   resizing::RowMaker resize_rows{};
+  std::unique_ptr<BilinearLoop>
+      bilinear{};  ///< In its place. It also does the work of the links before.
 };
 
 bool treats_channels_apart(const Link& link) {
@@ -35,8 +41,16 @@ struct Chain {
     Shape source = task.input.planes[0].shape();
     for (const Bound* stage : task.stages) {
       for (const Step& step : stage->steps) {
-        Link& link = links.emplace_back(&step, stage->stage, std::exchange(source, step.result));
-        if (const auto* plan = step.as<resizing::Plan>()) link.resize_rows = prepare_on_cpu(*plan);
+        links.emplace_back(&step, stage->stage, std::exchange(source, step.result));
+      }
+    }
+    if (const auto start = bilinear_start_of(task.stages, task.input, task.target.is_planar())) {
+      (start->cast != nullptr ? all_links : links[start->step].bilinear) = prepare_bilinear(*start);
+    }
+    for (Link& link : links) {
+      const auto* plan = link.step->as<resizing::Plan>();
+      if (plan != nullptr && !link.bilinear && !all_links) {
+        link.resize_rows = prepare_on_cpu(*plan);
       }
     }
     interleaved_links = links.size();
@@ -57,6 +71,7 @@ struct Chain {
       bytes += rows * static_cast<double>(outline_of(link->step->result).row_bytes());
       if (const auto* plan = link->step->as<resizing::Plan>()) rows *= plan->rows.shrink();
       if (link->step->samples()) granule = resizing::kBandRows;
+      if (link->bilinear) break;
     }
     return std::max(static_cast<int>(kStripBytes / bytes) / granule, 1) * granule;
   }
@@ -65,6 +80,7 @@ struct Chain {
   std::vector<Link> links;
   /// The rest run on each plane of the target, which spares splitting their wider samples.
   std::size_t interleaved_links;
+  std::unique_ptr<BilinearLoop> all_links;  ///< Set if that loop makes the target by itself.
 };
 
 void run_pointwise(pointwise::Plan plan, const ConstView& source, const ConstView& other,
@@ -205,6 +221,8 @@ class Worker {
   }
 
   void run(const resizing::Plan& plan, std::size_t index, const Rect& part, const View& result) {
+    if (const auto& loop = chain_.links[index].bilinear)
+      return loop->make(planes_of(chain_.task.input), part.y, {result});
     const int first = first_tap(plan.rows, part.y);
     const int end = first_tap(plan.rows, part.y + part.height - 1) + plan.rows.taps;
     const ConstView source = make(index, {0, first, plan.source.width, end - first});
@@ -255,9 +273,14 @@ class Worker {
 void run_task(const Task& task) {
   const Chain chain(task);
   const int height = task.target.view.height;
-  const int rows = chain.strip_rows();
+  const int rows = chain.all_links ? resizing::kBandRows : chain.strip_rows();
   const int strips = divide_up(height, rows);
   parallel_for(strips, nanoseconds_of(task) / strips, [&](int begin, int end) {
+    if (chain.all_links) {
+      const int top = begin * rows;
+      return chain.all_links->make(planes_of(task.input), top,
+                                   task.target.rows(top, std::min(end * rows, height) - top));
+    }
     Worker worker(chain);
     for (int strip = begin; strip < end; ++strip) {
       worker.make_strip(strip * rows, std::min(rows, height - strip * rows));
@@ -265,13 +288,28 @@ void run_task(const Task& task) {
   });
 }
 
+void run_tasks_of_one_input(std::span<const Task> tasks) {
+  if (run_crops_of_frame(tasks)) return;
+  parallel_for(std::ssize(tasks), nanoseconds_of(tasks.front()), [&](int begin, int end) {
+    std::for_each(tasks.begin() + begin, tasks.begin() + end, run_task);
+  });
+}
+
 }  // namespace
 
 void run_on_cpu(std::span<const Task> tasks) {
-  parallel_for(std::ssize(tasks), nanoseconds_of(tasks.front()),
-               [&](std::int64_t begin, std::int64_t end) {
-                 std::for_each(tasks.begin() + begin, tasks.begin() + end, run_task);
-               });
+  std::vector<std::span<const Task>> groups;
+  for (; !tasks.empty(); tasks = tasks.subspan(groups.back().size())) {
+    const auto has_other_input = [&](const Task& task) {
+      return !share_planes(task.input, tasks.front().input);
+    };
+    const auto most = tasks.first(std::min(tasks.size(), kMostInGroup));
+    groups.emplace_back(most.begin(), std::ranges::find_if(most, has_other_input));
+  }
+  const double nanoseconds = nanoseconds_of(groups[0][0]) * static_cast<double>(groups[0].size());
+  parallel_for(std::ssize(groups), nanoseconds, [&](int begin, int end) {
+    std::for_each(groups.begin() + begin, groups.begin() + end, run_tasks_of_one_input);
+  });
 }
 
 }  // namespace pixact::pipeline

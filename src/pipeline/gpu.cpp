@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstring>
 #include <type_traits>
+#include <utility>
 
 #include "core/cuda/runtime_kernel.h"
 #include "embedded/pipeline.h"
@@ -18,7 +19,7 @@ namespace {
 
 /// Images travel as kernel arguments, which a graph can capture and which need no upload.
 constexpr int kMaxArgumentBytes = (CUDART_VERSION >= 12010 ? 32'764 : 4'096) - 2 * sizeof(int);
-constexpr int kMaxLaunchImages = 128;
+constexpr int kMaxLaunchImages = 64;  // Every launch sends room for so many.
 
 std::string text_of(SampleType type) {
   constexpr const char* kNames[]{"std::uint8_t",  "std::int8_t",  "std::uint16_t", "std::int16_t",
@@ -48,13 +49,15 @@ struct Parcel {
   /// Returns where it starts.
   template <class T>
   int add(const T& argument) {
-    const std::size_t offset = bytes.size();
-    bytes.resize(offset + round_up(sizeof(T), kArgumentAlignment));
+    const int offset = std::exchange(size, size + round_up(int{sizeof(T)}, kArgumentAlignment));
+    if (size > std::ssize(bytes)) bytes.resize(size + kSpareBytes);
     std::memcpy(&bytes[offset], &argument, sizeof(T));
-    return static_cast<int>(offset);
+    return offset;
   }
 
+  static constexpr int kSpareBytes = 512;
   std::vector<std::byte> bytes;
+  int size = 0;
 };
 
 /// The kernel is quickest at two taps. A tap that the filter misses has no weight.
@@ -109,7 +112,7 @@ class ImageWriter {
   }
 
   static const Mix* decoder_of(const Task& task) {
-    const std::vector<Step>& steps = task.stages.front()->steps;
+    const auto& steps = task.stages.front()->steps;
     return !steps.empty() && steps.front().decodes() ? steps.front().as<Mix>() : nullptr;
   }
 
@@ -164,14 +167,13 @@ class Program {
     }
     body_ = instance("make_images", "Chain", task.target.is_planar(),
                      shared_.add(task.target.plane_stride), writer.add_target(task));
-    own_bytes_ = static_cast<int>(own.bytes.size());
+    own_bytes_ = own.size;
   }
 
   [[nodiscard]] const std::byte* shared_arguments() const { return shared_.bytes.data(); }
   [[nodiscard]] int own_bytes() const { return own_bytes_; }
   [[nodiscard]] int most_images() const {
-    return std::min((kMaxArgumentBytes - static_cast<int>(shared_.bytes.size())) / own_bytes_,
-                    kMaxLaunchImages);
+    return std::min((kMaxArgumentBytes - shared_.size) / own_bytes_, kMaxLaunchImages);
   }
 
   /// `capacity` is the most images that a launch takes.
@@ -182,9 +184,10 @@ class Program {
            "using Chain = " +
            chain_ +
            ";\n"
-           "extern \"C\" __global__ void __launch_bounds__(kTileSide * kBlockRows) run_pass(\n"
+           "extern \"C\" __global__ void __launch_bounds__(kTileSide * kBlockRows, 1) "
+           "run_pass(\n"
            "    const __grid_constant__ " +
-           instance("Bytes", shared_.bytes.size()) + " shared, const __grid_constant__ " +
+           instance("Bytes", shared_.size) + " shared, const __grid_constant__ " +
            instance("Images", own_bytes_, capacity) +
            " images,\n"
            "    unsigned count, unsigned tile_rows) {\n  " +
@@ -254,7 +257,9 @@ class Program {
                     shared_.add(plane_of(lookup.table)));
   }
 
-  std::string type_of(const resizing::Plan& /*plan*/) { return instance("Resize", chain_, own_); }
+  std::string type_of(const resizing::Plan& plan) {
+    return instance("Resize", chain_, is_bilinear(plan), own_);
+  }
 
   std::string type_of(const warp::Plan& plan) {
     FillArguments fill{};
@@ -336,19 +341,18 @@ void run_on_gpu(std::span<const Task> tasks, Stream stream) {
   // A launch takes time for each byte of its arguments, so a single image has a kernel of its own.
   const int capacity = tasks.size() == 1 ? 1 : program.most_images();
   const gpu::RuntimeKernel kernel("run_pass", program.source(capacity), kernel_headers());
-  Parcel images;
-  images.bytes.reserve(std::size_t{1} * capacity * program.own_bytes());
+  Parcel images{std::vector<std::byte>(std::size_t{1} * capacity * program.own_bytes())};
   while (!tasks.empty()) {
     const Launch launch(tasks, capacity);
-    images.bytes.clear();
+    images.size = 0;
     for (const Task& task : tasks.first(launch.count)) ImageWriter(images).add_all(task);
-    images.bytes.resize(std::size_t{1} * capacity * program.own_bytes());
     const std::array<const void*, 4> arguments{program.shared_arguments(), images.bytes.data(),
                                                &launch.count, &launch.tiles.height};
     kernel.launch({.columns = launch.tiles.width,
                    .rows = launch.tiles.height * launch.count,
                    .block_width = kTileSide,
-                   .block_height = kBlockRows},
+                   .block_height = kBlockRows,
+                   .awaits_previous_kernel = true},
                   arguments, stream);
     tasks = tasks.subspan(launch.count);
   }

@@ -4,7 +4,8 @@
 //
 //   at(arguments, spot)        one pixel, for which it asks the step before it
 //   prepare(arguments, spot)   fills a tile's tables in shared memory. The first two rows of a
-//                              block call it with the spots on the tile's diagonal.
+//                              block call it with the spots on the tile's diagonal. It reads no
+//                              image, since the kernel before may still be running.
 //
 // A step derives from the one before, and so inherits what it does not change. Its last template
 // parameters say where its arguments start.
@@ -52,14 +53,16 @@ LANE_FN Byte* row_of(Byte* data, std::int64_t stride, unsigned y) {
   return data + y * stride;
 }
 
+/// Older GPUs convert between integers and floats at an eighth of the rate at which they add.
+inline constexpr bool kConvertsBytesQuickly = __CUDA_ARCH__ >= 860;
+
 template <class T, int kChannels>
 struct Pixel {
   using Sample = Bits<sizeof(T)>;
   using Word = Bits<sizeof(T) == 8 ? 8 : 4>;
   static constexpr bool kIsNarrowInteger = sizeof(T) < 4 && !kIsFloat<T>;
 
-  /// Each holds a sample in its low bits. A narrow integer's is the float that `round_to` makes, so
-  /// one subtraction gives the next step its value.
+  /// Each holds a sample in its low bits. A narrow integer's is the float that `round_to` makes.
   Word words[kChannels];
 
   static LANE_FN Word word_of(Sample sample) {
@@ -70,21 +73,42 @@ struct Pixel {
     }
   }
 
-  static LANE_FN Pixel load(const std::byte* row, unsigned x = 0) {
-    const Sample* samples = reinterpret_cast<const Sample*>(row) + x * kChannels;
+  /// `saturate_to`, which for u8 takes one instruction instead of three.
+  static LANE_FN Word saturated(RealFor<T> value) {
+    if constexpr (std::is_same_v<T, std::uint8_t> && kConvertsBytesQuickly) {
+      Word byte;
+      asm("cvt.rni.sat.u8.f32 %0, %1;" : "=r"(byte) : "f"(value));
+      return bits_of(kRounder<float>) + byte;
+    } else {
+      return saturate_to<T>(value);
+    }
+  }
+
+  static LANE_FN Pixel load(const std::byte* from) {
+    const auto* samples = reinterpret_cast<const Sample*>(from);
     Pixel pixel;
     LANE_UNROLL
     for (int c = 0; c < kChannels; ++c) pixel.words[c] = word_of(samples[c]);
     return pixel;
   }
 
+  /// A thread keeps its column, so that part of the address is worked out once.
+  static LANE_FN Pixel load(const std::byte* data, std::int64_t stride, unsigned x, int y) {
+    return load(row_of(data + std::size_t{x} * (kChannels * sizeof(T)), stride, y));
+  }
+
   static LANE_FN Pixel load(const ConstPlane& image, Spot spot) {
-    return load(row_of(image.data, image.stride, spot.y), spot.x);
+    return load(image.data, image.stride, spot.x, spot.y);
   }
 
   template <class Number>
   LANE_FN Number as(int channel) const {
-    if constexpr (kIsNarrowInteger && kIsFloat<Number>) {
+    if constexpr (kIsNarrowInteger && kIsFloat<Number> && kConvertsBytesQuickly) {
+      // The subtraction cancels the addition that made the word.
+      float real;
+      asm("cvt.rn.f32.s32 %0, %1;" : "=f"(real) : "r"(words[channel] - bits_of(kRounder<float>)));
+      return real;
+    } else if constexpr (kIsNarrowInteger && kIsFloat<Number>) {
       return float_from(words[channel]) - kRounder<float>;
     } else if constexpr (std::is_same_v<T, Half>) {
       return sample_in<T>(words[channel], 0);
@@ -122,7 +146,7 @@ struct LoadFrame : Source<T, 3> {
   static LANE_FN Pixel<T, 3> at(const Arguments& arguments, Spot spot) {
     const auto& frame = arguments.own<FrameArguments>(kOwn);
     const auto sample = [&](int plane, int y, unsigned index) {
-      return Pixel<T, 1>::load(row_of(frame.data[plane], frame.strides[plane], y), index).words[0];
+      return Pixel<T, 1>::load(frame.data[plane], frame.strides[plane], index, y).words[0];
     };
     const int x = spot.x;
     const int y = spot.y;
@@ -131,8 +155,7 @@ struct LoadFrame : Source<T, 3> {
       const int chroma_x = x >> frame.x_shift;
       return {{sample(0, y, x), sample(1, chroma_y, chroma_x), sample(2, chroma_y, chroma_x)}};
     } else if constexpr (kLayout == colour::kSemiPlanar) {
-      const auto chroma =
-          Pixel<T, 2>::load(row_of(frame.data[1], frame.strides[1], chroma_y), x >> 1);
+      const auto chroma = Pixel<T, 2>::load(frame.data[1], frame.strides[1], x >> 1, chroma_y);
       return {{sample(0, y, x), chroma.words[0], chroma.words[1]}};
     } else {
       constexpr int kLuma = kLayout == colour::kYuyv ? 0 : 1;
@@ -143,13 +166,21 @@ struct LoadFrame : Source<T, 3> {
   }
 };
 
+/// That of core/cuda/launch.cuh, which NVRTC cannot read.
+LANE_FN void await_previous_kernel() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
 /// Makes a tile of one image. Threads past the image's edge make its last pixels again, so that no
 /// load waits for a branch.
 template <class Chain, bool kIsPlanar, int kPlaneStride, int kTarget>
 LANE_FN void make_tile(const Arguments& arguments, int left, int top) {
   using Sample = typename PixelOf<Chain>::Sample;
   const auto& target = arguments.own<Plane>(kTarget);
-  if (left >= target.width || top >= target.height) return;
+  if (left >= target.width || top >= target.height) return await_previous_kernel();
   const int column = threadIdx.x;
   const auto spot_in = [&](int row) {
     return Spot{min(left + column, target.width - 1), min(top + row, target.height - 1), column,
@@ -159,6 +190,7 @@ LANE_FN void make_tile(const Arguments& arguments, int left, int top) {
     if (threadIdx.y < 2) Chain::prepare(arguments, spot_in(column));
     __syncthreads();
   }
+  await_previous_kernel();
   const int x = left + column;
   if (x >= target.width) return;
 
@@ -178,7 +210,7 @@ LANE_FN void make_tile(const Arguments& arguments, int left, int top) {
     for (int i = 0; i < Chain::kAtOnce; ++i) {
       const int row = first + i * kBlockRows;
       if (row >= rows) break;
-      std::byte* to = row_of(target.data, target.stride, top + row) + offset;
+      std::byte* to = row_of(target.data + offset, target.stride, top + row);
       LANE_UNROLL
       for (int c = 0; c < Chain::kChannels; ++c) {
         *reinterpret_cast<Sample*>(to + c * step) = pixels[i].words[c];
@@ -193,7 +225,7 @@ LANE_FN void make_images(const Bytes<kShared>& shared, const Bytes<kOwn>* own, u
                          unsigned tile_rows) {
   const unsigned block_row = blockIdx.z * gridDim.y + blockIdx.y;
   const unsigned image = block_row / tile_rows;
-  if (image >= count) return;
+  if (image >= count) return await_previous_kernel();
   make_tile<Chain, kIsPlanar, kPlaneStride, kTarget>({shared.bytes, own[image].bytes},
                                                      blockIdx.x * kTileSide,
                                                      (block_row - image * tile_rows) * kTileSide);

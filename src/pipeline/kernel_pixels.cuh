@@ -92,7 +92,7 @@ template <class T, int kChannels>
 LANE_FN Pixel<T, kChannels> round_colour(const float (&colour)[4]) {
   Pixel<T, kChannels> pixel;
   LANE_UNROLL
-  for (int c = 0; c < kChannels; ++c) pixel.words[c] = saturate_to<T>(colour[c]);
+  for (int c = 0; c < kChannels; ++c) pixel.words[c] = pixel.saturated(colour[c]);
   return pixel;
 }
 

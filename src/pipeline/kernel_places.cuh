@@ -58,18 +58,19 @@ struct Nearest : NearestArguments {
 };
 
 /// Takes both passes of a resize for one pixel, so it blends each column of its window itself.
-template <class Before, int kOwn>
+/// kIsBilinear promises a linear filter that is not widened, which never has more than two taps.
+template <class Before, bool kIsBilinear, int kOwn>
 struct Resize : Before {
   using T = typename Before::T;
   using Real = RealFor<T>;
   static constexpr int kChannels = Before::kChannels;
   static constexpr bool kHasTables = true;
-  static constexpr int kAtOnce = 1;
+  static constexpr int kAtOnce = kIsBilinear && !of_resizes::kAnchored<T> ? 2 : 1;
 
   /// The windows of a tile's columns or rows.
   struct Table {
     resizing::Window<Real> windows[kTileSide];
-    Real weights[kMaxTaps][kTileSide];
+    Real weights[kIsBilinear ? 2 : kMaxTaps][kTileSide];
   };
   static constexpr int kColumns = 0;
   static constexpr int kRows = 1;
@@ -82,10 +83,15 @@ struct Resize : Before {
   static LANE_FN void prepare(const Arguments& arguments, Spot spot) {
     const auto& axes = arguments.own<ResizeArguments>(kOwn);
     const int side = threadIdx.y;
-    const resizing::Axis axis = side == kRows ? axes.rows : axes.columns;
+    resizing::Axis axis = side == kRows ? axes.rows : axes.columns;
     const int pixel = side == kRows ? spot.y : spot.x;
-    const int first = first_tap(axis, pixel);
     Real* weights = &table(side).weights[0][spot.column];
+    if constexpr (kIsBilinear) {
+      axis.filter = resizing::Filter::linear;  // Lets the compiler drop the other filters.
+      axis.edge = resizing::Edge::replicate;
+      weights[kTileSide] = 0;  // A source of one sample has one tap.
+    }
+    const int first = first_tap(axis, pixel);
 #pragma unroll 1
     for (int tap = 0; tap < axis.taps; ++tap) {
       weights[tap * kTileSide] = resizing::weight_of<Real>(axis, pixel, first + tap);
@@ -99,10 +105,11 @@ struct Resize : Before {
   struct Taps {
     const Samples& samples_at;
     int first;
+    int step;  ///< 0 if the source has a single sample, which then stands for both taps.
     const Real* weights;
 
     LANE_FN void load(int tap, Real (&samples)[kChannels]) const {
-      samples_at(first + tap, samples);
+      samples_at(first + tap * step, samples);
     }
     LANE_FN Real weight(int tap, int /*channel*/) const { return weights[tap * kTileSide]; }
   };
@@ -112,7 +119,8 @@ struct Resize : Before {
                             Real (&results)[kChannels]) {
     using namespace of_resizes;
     const resizing::Window<Real> window = table(kSide).windows[place];
-    const Taps<Samples> taps{samples_at, window.first, &table(kSide).weights[0][place]};
+    const Taps<Samples> taps{samples_at, window.first, kIsBilinear ? count - 1 : 1,
+                             &table(kSide).weights[0][place]};
     Real anchors[kChannels] = {};
     if constexpr (kAnchored<T>) taps.load(window.anchor, anchors);
     sum_taps<T, kTaps>(taps, count, anchors, results);
@@ -145,14 +153,16 @@ struct Resize : Before {
   static LANE_FN PixelOf<Before> at(const Arguments& arguments, Spot spot) {
     const auto& axes = arguments.own<ResizeArguments>(kOwn);
     Real results[kChannels];
-    if (axes.columns.taps == 2 && axes.rows.taps == 2) {
+    if constexpr (kIsBilinear) {
+      blend_window<2>(arguments, spot, results);
+    } else if (axes.columns.taps == 2 && axes.rows.taps == 2) {
       blend_window<2>(arguments, spot, results);
     } else {
       blend_window<of_resizes::kFewTaps>(arguments, spot, results);
     }
     PixelOf<Before> pixel;
     LANE_UNROLL
-    for (int c = 0; c < kChannels; ++c) pixel.words[c] = saturate_to<T>(results[c]);
+    for (int c = 0; c < kChannels; ++c) pixel.words[c] = pixel.saturated(results[c]);
     return pixel;
   }
 };

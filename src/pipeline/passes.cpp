@@ -74,8 +74,9 @@ struct Runner {
   }
 
   void run_group(std::span<const std::size_t> images, const std::string& marks) const {
-    std::vector<Task> tasks(images.size());
-    for (std::size_t i = 0; i < images.size(); ++i) tasks[i].input = inputs[images[i]];
+    std::vector<Task> tasks;
+    tasks.reserve(images.size());
+    for (const std::size_t image : images) tasks.emplace_back(batch.chain(image), inputs[image]);
     std::optional<Scratch> held;  // The tasks' inputs, after the first pass.
     for (std::size_t begin = 0, end = 0; begin < marks.size(); begin = end) {
       end = end_of_pass(marks, begin);
@@ -154,10 +155,14 @@ struct Runner {
 void run_passes(const Batch& batch, std::span<const PipelineInput> inputs,
                 std::span<const Target> targets, Fuser fuser, Memory memory, Stream stream) {
   const std::vector<std::string> marks = batch.marks(fuser);
-  std::map<std::tuple<SampleType, int, std::string_view>, std::vector<std::size_t>> kinds;
+  using Kind = std::tuple<SampleType, int, std::string_view>;
+  std::map<Kind, std::vector<std::size_t>> kinds;
+  auto last = kinds.end();  // An image is mostly of the kind of the one before.
   for (std::size_t image = 0; image < batch.size(); ++image) {
     const ConstView& source = inputs[image].planes[0];
-    kinds[{source.type, source.channels, marks[image]}].push_back(image);
+    const Kind kind{source.type, source.channels, marks[image]};
+    if (image == 0 || kind != last->first) last = kinds.try_emplace(kind).first;
+    last->second.push_back(image);
   }
   const Runner runner{batch, inputs, targets, memory, stream};
   for (const auto& [kind, images] : kinds) runner.run_alike(images, marks[images.front()]);

@@ -134,7 +134,12 @@ bool overwrites(const Results& results, const ConstView& image) {
   });
 }
 
-/// Points the planes that are misaligned, or that the results may overwrite, at packed copies.
+/// Whether it is misaligned, or the results may overwrite it.
+bool is_awkward(const ConstView& plane, const Extent& results) {
+  return !is_aligned(plane) || results.meets(plane);
+}
+
+/// Points them at packed copies.
 std::vector<Scratch> replace_awkward_planes(std::span<PipelineInput> inputs, const Extent& results,
                                             Memory memory, Stream stream) {
   std::vector<Scratch> copies;
@@ -143,7 +148,7 @@ std::vector<Scratch> replace_awkward_planes(std::span<PipelineInput> inputs, con
     View packed;
     for (PipelineInput& input : inputs) {
       ConstView& plane = input.planes[index];
-      if (is_aligned(plane) && !results.meets(plane)) continue;
+      if (!is_awkward(plane, results)) continue;
       if (!pipeline::is_same_image(plane, original)) {
         original = plane;
         packed = pipeline::outline_of(plane.shape());
@@ -198,11 +203,15 @@ void Pipeline::run(std::span<const PipelineInput> inputs, const Tensor& tensor,
   const Batch batch(stages_, inputs, stages_.empty() || results.targets.front().is_planar());
   Whereabouts place;
   place.note("the result", results.targets.front().view);
+  bool has_awkward_planes = false;
   for (std::size_t image = 0; image < inputs.size(); ++image) {
     try {
-      for (const ConstView& plane : inputs[image].planes) {
-        check_view("source", plane);
-        place.note("source", plane);
+      if (image == 0 || !pipeline::share_planes(inputs[image], inputs[image - 1])) {
+        for (const ConstView& plane : inputs[image].planes) {
+          check_view("source", plane);
+          place.note("source", plane);
+          has_awkward_planes |= is_awkward(plane, results.extent);
+        }
       }
       check_result(batch.chain(image).back()->result, tensor.shape);
     } catch (const Error&) {
@@ -224,10 +233,11 @@ void Pipeline::run(std::span<const PipelineInput> inputs, const Tensor& tensor,
   std::optional<gpu::Scope> scope;
   if (place.on_gpu()) scope.emplace(place.gpu());
   const Memory memory = place.on_gpu() ? Memory::device : Memory::host;
+  const Fuser fuser = may_fuse ? place.fuser() : Fuser::none;
+  if (!has_awkward_planes) return run_passes(batch, inputs, results.targets, fuser, memory, stream);
   std::vector<PipelineInput> usable(inputs.begin(), inputs.end());
   const auto copies = replace_awkward_planes(usable, results.extent, memory, stream);
-  run_passes(batch, usable, results.targets, may_fuse ? place.fuser() : Fuser::none, memory,
-             stream);
+  run_passes(batch, usable, results.targets, fuser, memory, stream);
 }
 
 void Pipeline::run(const PipelineInput& input, View result, Stream stream) const {

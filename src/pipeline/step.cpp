@@ -62,21 +62,20 @@ View pretend_image(const Shape& shape, int number) {
 
 }  // namespace
 
-Bound bind(const Stage& stage, const PipelineInput& input) {
-  Bound bound{&stage, stage.result_shape(input)};
+void bind(const Stage& stage, PipelineInput& input, Bound& bound) {
+  bound.stage = &stage;
+  bound.result = stage.result_shape(input);
   check_shape("the result", bound.result.size, bound.result.type, bound.result.channels);
   const auto planes = std::span(input.planes).first(stage.planes);
   const View result = pretend_image(bound.result, stage.planes);
   if (!stage.may_fuse || !suits_recording(result) ||
       !std::ranges::all_of(planes, suits_recording)) {
-    return bound;
+    return;
   }
-  PipelineInput pretend = input;
-  for (int i = 0; i < stage.planes; ++i) pretend.planes[i] = pretend_image(planes[i].shape(), i);
+  for (int i = 0; i < stage.planes; ++i) planes[i] = pretend_image(planes[i].shape(), i);
   bound.is_recorded = true;
   StepRecorder recorder(bound);
-  stage.run(pretend, result, {});
-  return bound;
+  stage.run(input, result, {});
 }
 
 void store(const ConstView& image, const Target& target, Stream stream) {

@@ -3,6 +3,7 @@
 
 #include <pixact/pipeline.h>
 
+#include <memory_resource>
 #include <span>
 #include <variant>
 #include <vector>
@@ -73,16 +74,23 @@ struct Step {
   }
 };
 
+/// Whether the filter is linear and not widened, so that no size gives it more than two taps.
+inline bool is_bilinear(const resizing::Plan& plan) {
+  return plan.rows.filter == resizing::Filter::linear &&
+         plan.rows.edge == resizing::Edge::replicate;
+}
+
 /// A stage whose input has a known shape.
 struct Bound {
   const Stage* stage = nullptr;  ///< Null for the copy that puts a result into its layout.
   Shape result{};
   bool is_recorded = false;  ///< Whether the steps do all that the stage does.
-  std::vector<Step> steps{};
+  std::pmr::vector<Step> steps{};
 };
 
-/// Works out the result's shape. For a stage that may fuse, it also checks the arguments.
-Bound bind(const Stage& stage, const PipelineInput& input);
+/// Works out the result's shape. For a stage that may fuse, it also checks the arguments. The
+/// input's planes are left without their addresses.
+void bind(const Stage& stage, PipelineInput& input, Bound& bound);
 
 inline double area_of(const Shape& shape) { return 1.0 * shape.size.width * shape.size.height; }
 

@@ -148,7 +148,18 @@ class Inputs {
   bool is_grey_stack_;
 };
 
+/// The quick way for a list of four ints, since a batch has many boxes. False for anything else.
+bool read_plain_box(nb::handle given, Rect& box) {
+  if (!PyList_CheckExact(given.ptr()) || PyList_Size(given.ptr()) != 4) return false;
+  for (Py_ssize_t i = 0; int* field : {&box.x, &box.y, &box.width, &box.height}) {
+    const nb::handle item = PyList_GetItem(given.ptr(), i++);
+    if (!PyLong_CheckExact(item.ptr()) || !nb::try_cast(item, *field)) return false;
+  }
+  return true;
+}
+
 void set_box(nb::handle given, PipelineInput& input) {
+  if (read_plain_box(given, input.box)) return;
   const auto box = value_of<std::vector<double>>("a box", given);
   const auto is_whole = [](double x) { return x == std::floor(x) && std::abs(x) <= kMaxSide; };
   require(box.size() == 4 && std::ranges::all_of(box, is_whole),

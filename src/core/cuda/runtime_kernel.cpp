@@ -132,10 +132,21 @@ void RuntimeKernel::launch(const Grid& grid, std::span<const void* const> argume
   const std::shared_ptr<Loaded> kernel = entry_for(text_, !is_captured);
   if (is_captured) kernel->was_captured = true;
   const int layers = divide_up(grid.rows, kMaxGridRows);
-  PIXACT_CALL_DRIVER(cuLaunchKernel, "launch a kernel", function_of(*kernel, *text_), grid.columns,
-                     divide_up(grid.rows, layers), layers, grid.block_width, grid.block_height, 1,
-                     grid.shared_bytes, stream.handle, const_cast<void**>(arguments.data()),
-                     nullptr);
+  CUlaunchAttribute overlap{};
+  overlap.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+  overlap.value.programmaticStreamSerializationAllowed = 1;
+  const CUlaunchConfig config{static_cast<unsigned>(grid.columns),
+                              static_cast<unsigned>(divide_up(grid.rows, layers)),
+                              static_cast<unsigned>(layers),
+                              static_cast<unsigned>(grid.block_width),
+                              static_cast<unsigned>(grid.block_height),
+                              1,
+                              grid.shared_bytes,
+                              stream.handle,
+                              &overlap,
+                              grid.awaits_previous_kernel && current_device().overlaps_launches};
+  PIXACT_CALL_DRIVER(cuLaunchKernelEx, "launch a kernel", &config, function_of(*kernel, *text_),
+                     const_cast<void**>(arguments.data()), nullptr);
 }
 
 }  // namespace pixact::gpu

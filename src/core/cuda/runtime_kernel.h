@@ -26,6 +26,8 @@ class PIXACT_API RuntimeKernel {
     int block_width = 1;
     int block_height = 1;
     unsigned shared_bytes = 0;
+    /// Whether the kernel does what `await_previous_kernel` does, and so may start early.
+    bool awaits_previous_kernel = false;
   };
 
   /// The headers must last as long as the process, as embedded ones do.
