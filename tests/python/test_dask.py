@@ -283,6 +283,14 @@ def test_results_feed_other_calls_without_being_computed(random):
     assert_same(lazy, job(px, image))
 
 
+@pytest.mark.parametrize("dtype", ["u1", "u2"])
+@pytest.mark.parametrize("channels", [1, 2, 3, 4])
+def test_equalize_takes_the_tones_of_the_whole(random, dtype, channels):
+    source = image_of(random, (41, 67, channels), dtype) // 3 + 9
+    check(random, "equalize", source)
+    check(random, "equalize", np.full_like(source, 7))
+
+
 def test_empty_images(random):
     for name in ["equalize", "label", "mean", "transpose"]:
         check(random, name, np.zeros((0, 5), np.uint8))

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "native/call.h"
+#include "ops/equalize/pieces.h"
 
 namespace pixact::python {
 namespace {
@@ -96,10 +97,35 @@ nb::tuple footprint(const nb::tuple& given) {
   return nb::make_tuple(part.x, part.y, part.width, part.height);
 }
 
+nb::object count_levels(const nb::tuple& given) {
+  Call call(nb::str("HWC"));
+  ConstView piece;
+  View counts;
+  call.input("source", argument(given, 0), piece);
+  call.result({"counts", Form::row, false}, nb::none(), counts, equalizing::shape_of_counts(piece));
+  return call.run([&](Stream /*stream*/) { equalizing::count_piece(piece, counts); });
+}
+
+/// Takes the piece, and the whole's shape and counts.
+nb::object equalize_piece(const nb::tuple& given) {
+  const auto whole = value_of<Size>("shape", argument(given, 1));
+  Call call(nb::str("HWC"));
+  ConstView piece;
+  ConstView counts;
+  View result;
+  call.input("source", argument(given, 0), piece);
+  call.input("counts", argument(given, 2), counts, Form::row);
+  call.result({"destination"}, nb::none(), result, piece.shape());
+  return call.run(
+      [&](Stream /*stream*/) { equalizing::equalize_piece(piece, whole, counts, result); });
+}
+
 const Family kFamily([](nb::module_& module) {
   module.def("block_items", reducing::block_items);
   module.def("tally_piece", tally_piece);
   module.def("finish_pieces", finish_pieces);
+  module.def("count_levels", count_levels);
+  module.def("equalize_piece", equalize_piece);
   module.def("sum_dtype", sum_dtype);
   module.def("scaled_shape", scaled_shape);
   module.def("resize_footprint", footprint);

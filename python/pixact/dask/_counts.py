@@ -8,12 +8,11 @@ from typing import Any
 import numpy as np
 
 import pixact
+from pixact import _native
 from pixact.dask._graph import Block, Ref, listed
 from pixact.dask._request import Request
 
 FAN_IN = 16
-LUMA_WEIGHTS = np.array([9798, 19235, 3735], np.uint32)
-LUMA_SHIFT = 15
 
 
 def _count(function: Callable[..., Any], shape: tuple[int, ...], /, **arguments: Any) -> Block:
@@ -85,40 +84,18 @@ def extremes(request: Request) -> Any:
     return type(like)(*(graph.small_array(field, shape, kind) for field, kind in fields))
 
 
-def _luma(block: Block) -> Block:
-    if block.shape[-1] < 3:
-        return block[..., :1]
-    weighted = block[..., :3] @ LUMA_WEIGHTS + (1 << LUMA_SHIFT - 1) >> LUMA_SHIFT
-    return np.asarray(weighted[..., None], block.dtype)
+def _count_levels(block: Block) -> Block:
+    return np.asarray(_native.count_levels((block[0],)))
 
 
-def _count_luma(block: Block) -> Block:
-    return pixact.histogram(_luma(block), layout="NHWC").ravel()
-
-
-def _tones(histogram: Block, dtype: np.dtype[Any]) -> Block:
-    """The table that `pixact.equalize` defines."""
-    above_darkest = np.maximum(np.cumsum(histogram) - histogram[histogram > 0][0], 0)
-    if above_darkest[-1] == 0:
-        return np.arange(len(histogram), dtype=dtype)
-    sums = above_darkest.astype(np.float32 if dtype == np.uint8 else np.float64)
-    return np.asarray(np.rint(sums * ((len(histogram) - 1) / sums[-1])), dtype)
-
-
-def _retone(block: Block, tones: Block) -> Block:
-    if block.shape[-1] == 1:
-        return pixact.lut(block, tones, layout="NHWC")
-    luma, result = _luma(block), block.astype(tones.dtype)
-    change = pixact.lut(luma, tones, layout="NHWC").astype(np.int32) - luma
-    colours = result[..., : 1 if block.shape[-1] < 3 else 3]
-    colours[...] = np.clip(colours + change, 0, len(tones) - 1)
-    return result
+def _equalize(block: Block, shape: tuple[int, int], histogram: Block) -> Block:
+    return np.asarray(_native.equalize_piece((block[0], shape, histogram))[None])
 
 
 def equalize(request: Request) -> Any:
     like, source, graph = request.sample(), request.source, request.graph
     chunks = {tile.at: request.windows(tile)["source"] for tile in source.tiles()}
-    histogram = _added(request, [graph.add(_count_luma, chunk) for chunk in chunks.values()])
-    tones = graph.add(_tones, histogram, like.dtype)
-    blocks = {at: graph.add(_retone, chunk, tones) for at, chunk in chunks.items()}
+    histogram = _added(request, [graph.add(_count_levels, chunk) for chunk in chunks.values()])
+    shape = source.array.shape[1:3]
+    blocks = {at: graph.add(_equalize, chunk, shape, histogram) for at, chunk in chunks.items()}
     return request.image_result(blocks, source.chunks, like)
