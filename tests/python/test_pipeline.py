@@ -145,3 +145,31 @@ def test_a_batch_whose_axes_are_unclear_needs_them_named(shape, axes):
 def test_a_result_of_one_channel_has_the_functions_axes():
     image = np.zeros((5, 6, 3), np.uint8)
     assert px.Pipeline().to_grey()(image).shape == px.to_grey(image).shape == (5, 6)
+
+
+SHORTHAND_IMAGE = np.random.default_rng(5).integers(1, 256, (20, 30, 3), np.uint8)
+ARITHMETIC = ["abs_difference", "add", "divide", "maximum", "minimum", "multiply", "subtract"]
+MORPHOLOGY = [
+    "black_hat",
+    "closing",
+    "dilate",
+    "erode",
+    "morphological_gradient",
+    "opening",
+    "top_hat",
+]
+
+
+@pytest.mark.parametrize(
+    ("names", "arguments"),
+    [
+        (ARITHMETIC, [3, (1, 2, 3), SHORTHAND_IMAGE[::-1]]),
+        (["convolve", "correlate"], [[[0.1, 0.2, 0.5], [0, 0.1, 0]]]),
+        (MORPHOLOGY, [5, (3, 7), [[0, 1, 1], [1, 0, 0], [0, 0, 1]], np.eye(3)]),
+    ],
+)
+def test_stages_take_the_functions_shorthand(names, arguments):
+    for name in names:
+        for argument in arguments:
+            pipeline = pickle.loads(pickle.dumps(getattr(px.Pipeline(), name)(argument)))
+            equal(pipeline(SHORTHAND_IMAGE), getattr(px, name)(SHORTHAND_IMAGE, argument))

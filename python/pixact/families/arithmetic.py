@@ -6,6 +6,7 @@ Each function takes the keywords of `combine`. Integer results saturate instead 
 from typing import Any
 
 from pixact import operations
+from pixact._arguments import is_image
 from pixact._types import ArrayT, Values
 
 __all__ = ["abs_difference", "add", "divide", "maximum", "minimum", "multiply", "subtract"]
@@ -14,7 +15,7 @@ __all__ = ["abs_difference", "add", "divide", "maximum", "minimum", "multiply", 
 def _combine(source: ArrayT, other: Any, how: Any, options: dict[str, Any]) -> ArrayT:
     result: ArrayT = (
         operations.combine(source, other, how, **options)
-        if getattr(other, "ndim", 0) >= 2
+        if is_image(other)
         else operations.combine_constant(source, how, other, **options)
     )
     return result

@@ -1,10 +1,9 @@
 """Convolution and correlation with a kernel that has rows and columns."""
 
-from typing import Any, Literal, SupportsFloat, TypeAlias, TypedDict, Unpack
-
-import numpy as np
+from typing import Literal, SupportsFloat, TypeAlias, TypedDict, Unpack
 
 from pixact import operations
+from pixact._arguments import weights_of
 from pixact._types import ArrayT, Integers, Layout, Matrix, Values
 
 __all__ = ["convolve", "correlate"]
@@ -20,18 +19,6 @@ class Options(TypedDict, total=False):
     fill: Values
     keep_channels: Integers
     layout: Layout | None
-
-
-def _weights(kernel: Any) -> np.ndarray[Any, Any]:
-    if hasattr(kernel, "tolist") and not isinstance(kernel, np.ndarray):
-        kernel = kernel.tolist()  # It may be on a GPU.
-    weights = np.ascontiguousarray(kernel, np.float64)
-    if weights.ndim != 2:
-        raise ValueError(
-            f"kernel has the shape {weights.shape}; it must have rows and columns, such as "
-            "[[1, 2, 1]] for one row"
-        )
-    return weights
 
 
 def convolve(
@@ -50,7 +37,7 @@ def convolve(
         options: `divisor`, `offset`, `result`, `border`, `fill`, `keep_channels` and `layout`,
             which `pixact.operations.convolve` describes.
     """
-    weights = _weights(kernel)
+    weights = weights_of(kernel)
     return operations.convolve(source, weights, window=weights.shape, out=out, **options)
 
 
@@ -62,7 +49,7 @@ def correlate(
     **options: Unpack[Options],
 ) -> ArrayT:
     """Like `convolve`, but lays the kernel on the image as it is written, like `cv2.filter2D`."""
-    weights = _weights(kernel)
+    weights = weights_of(kernel)
     return operations.convolve(
         source, weights, window=weights.shape, correlate=True, out=out, **options
     )

@@ -3,9 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
-
 from pixact import operations
+from pixact._arguments import has_dtype, morphology_options
 from pixact._libraries import LIBRARIES
 from pixact._types import Array, ArrayT, Size
 
@@ -23,42 +22,15 @@ __all__ = [
 ]
 
 
-def _has_dtype(array: Any, *names: str) -> bool:
-    return str(getattr(array, "dtype", "")).removeprefix("torch.") in names
-
-
-def _element_options(footprint: Any) -> dict[str, Any]:
-    if footprint is None:
-        return {}
-    if isinstance(footprint, list | tuple) and np.ndim(footprint) > 1:
-        footprint = np.array(footprint)
-    rank = getattr(footprint, "ndim", 0)
-    if rank == 0:
-        if 0 in np.ravel(footprint):  # The operation would take that for its default.
-            raise ValueError(f"footprint is {footprint}; its sides must be at least 1")
-        return {"window": footprint}
-    if rank != 2:
-        raise ValueError(
-            f"footprint has the shape {tuple(footprint.shape)}; it must be an array of rows and "
-            "columns, a tuple (rows, columns), or one number for both"
-        )
-    if not _has_dtype(footprint, "bool", "uint8"):
-        footprint = LIBRARIES[type(footprint)].nonzero(footprint)
-    return {"footprint": footprint}
-
-
 def _apply(
     operation: Callable[..., Any], source: ArrayT, footprint: Any, options: dict[str, Any]
 ) -> ArrayT:
-    heights = options.get("heights")
-    if isinstance(heights, list | tuple | np.ndarray):
-        options["heights"] = np.asarray(heights, np.float64)
-    return _keeping_bool(operation, source, **_element_options(footprint), **options)
+    return _keeping_bool(operation, source, **morphology_options(footprint, options))
 
 
 def _keeping_bool(operation: Callable[..., Any], source: ArrayT, **options: Any) -> ArrayT:
     result: ArrayT = operation(source, **options)
-    if _has_dtype(source, "bool") and options.get("out") is None:
+    if has_dtype(source, "bool") and options.get("out") is None:
         library = LIBRARIES[type(result)]
         result = library.adopt(library.nonzero(result), False)
     return result

@@ -5,10 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, Literal, Self, TypeAlias
 
-import numpy as np
-
 from pixact import _native
-from pixact._stages import Stages
+from pixact._shorthand import Shorthand
 from pixact._types import Array, Integers, Matrix, Size, Values
 
 __all__ = ["Pipeline", "letterbox_place"]
@@ -28,11 +26,11 @@ def _rows(items: Any) -> Any:
     return items.tolist() if hasattr(items, "tolist") else items
 
 
-class Pipeline(Stages):
+class Pipeline(Shorthand):
     """Stages that each take the result of the one before.
 
     It has a method for each operation whose one result is an image, with the arguments of its
-    function in `pixact.operations`, less the input. A pipeline never changes: each method returns a
+    function, less the input. A pipeline never changes: each method returns a
     longer one. The result has exactly the bits of the separate calls, but stages share a pass over
     the pixels where they can.
 
@@ -50,12 +48,6 @@ class Pipeline(Stages):
         longer._stages = (*self._stages, (name, arguments))
         longer._chain = self._chain.then(name, arguments)
         return longer
-
-    def convolve(self, kernel: Any, **options: Any) -> Self:
-        """Convolves with a kernel. `pixact.operations.convolve` has the options."""
-        if np.ndim(kernel) == 2:
-            options.setdefault("window", tuple(np.shape(kernel)))
-        return super().convolve(kernel, **options)
 
     def crop_to_box(self) -> Self:
         """Crops each image to its own box, which is given when the pipeline runs."""
