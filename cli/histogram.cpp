@@ -75,7 +75,7 @@ class HistogramCommand {
       *argument.view = others.emplace_back(device_.place(read_image(argument.name)));
     }
     const HistogramOptions& options = operation_.options;
-    if (source.type() == SampleType::f32 && options.range.size() < 2 && options.edges.size() < 2) {
+    if (is_float(source.type()) && options.range.size() < 2 && options.edges.size() < 2) {
       check_default_range(source);
     }
     Image counts(histogram_shape(source, options), device_.memory(), source.view().gpu);

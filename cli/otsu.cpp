@@ -1,5 +1,6 @@
 #include "cli/otsu.h"
 
+#include <pixact/arithmetic.h>
 #include <pixact/copy.h>
 #include <pixact/error.h>
 #include <pixact/histogram.h>
@@ -39,10 +40,11 @@ std::size_t best_split(std::span<const std::int64_t> counts) {
 }
 
 std::pair<double, double> range_of_floats(const ConstView& image) {
-  Image ends({2, 1}, SampleType::f32, 1, image.memory, image.gpu);
+  Image ends({2, 1}, image.type, 1, image.memory, image.gpu);
   min_max(image, ends.view().region({0, 0, 1, 1}), ends.view().region({1, 0, 1, 1}));
-  const Image on_host = clone(ends, Memory::host);
-  const float* values = on_host.view().row<float>(0);
+  Image wide({2, 1}, SampleType::f64);
+  cast(clone(ends, Memory::host), wide, SampleType::f64);
+  const double* values = wide.view().row<double>(0);
   if (!std::isfinite(values[0]) || !std::isfinite(values[1])) {
     throw Error(ErrorCode::invalid_argument,
                 "the input has NaNs or infinities, so --threshold must be a number");
@@ -53,11 +55,11 @@ std::pair<double, double> range_of_floats(const ConstView& image) {
 }  // namespace
 
 double otsu_threshold(const ConstView& image) {
-  const bool has_floats = image.type == SampleType::f32;
+  const bool has_floats = image.type == SampleType::f32 || image.type == SampleType::f64;
   if (!has_floats && (is_float(image.type) || sample_bytes(image.type) > 2)) {
     throw Error(ErrorCode::unsupported,
-                std::format("Otsu's threshold needs 8- or 16-bit integers or f32, not {}; give "
-                            "--threshold a number",
+                std::format("Otsu's threshold needs 8- or 16-bit integers, f32 or f64, not {}; "
+                            "give --threshold a number",
                             name_of(image.type)));
   }
   HistogramOptions options;

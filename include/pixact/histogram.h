@@ -46,7 +46,7 @@ struct HistogramOptions {
 /// u32 if that can hold the number of pixels.
 /// @result counts histogram_shape(source, options)
 /// @rows counts
-/// @types u8 i8 u16 i16 f32
+/// @types u8 i8 u16 i16 f32 f64
 /// @command histogram
 /// @example --bins 37 --range -100,400 --mask u8
 PIXACT_OPERATION void histogram(ConstView source, View counts, const HistogramOptions& options = {},

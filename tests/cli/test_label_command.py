@@ -92,9 +92,11 @@ def test_colours_of_one_brightness_stay_apart_and_transparent_pixels_are_backgro
     assert labels_of("colours.png", "--channel 1").tolist() == [[0, 1, 1, 1]]
 
 
-@pytest.mark.parametrize("image", [GREY * np.uint16(9), GREY.astype(np.int16) - 300, GREY / 255])
+@pytest.mark.parametrize(
+    "image", [GREY * np.uint16(9), GREY.astype("i2") - 300, GREY / np.float32(255), GREY / 255]
+)
 def test_otsus_threshold_does_not_depend_on_the_type(image):
-    tifffile.imwrite("deep.tif", image.astype(np.float32) if image.dtype == float else image)
+    tifffile.imwrite("deep.tif", image)
     expected = measure.label(GREY > OTSU)
     np.testing.assert_array_equal(labels_of("deep.tif", "--threshold otsu"), expected)
 

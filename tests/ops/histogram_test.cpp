@@ -11,7 +11,7 @@ namespace {
 
 using enum SampleType;
 
-constexpr std::array kTypes{u8, i8, u16, i16, f32};
+constexpr std::array kTypes{u8, i8, u16, i16, f32, f64};
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
 Image reference(const ConstView& source, const std::vector<double>& edges, bool exclude_high,
@@ -139,6 +139,21 @@ TEST(Histogram, WholeWidthsAreExactAtEachEdge) {
   }
 }
 
+TEST(Histogram, EveryDoubleIsExactAtEdges) {
+  const std::vector<double> edges = even_edges(1000, 1e9, 1e9 + 1);
+  std::vector<double> samples{0, std::nan(""), kInfinity, -kInfinity};
+  for (const double edge : edges) {
+    samples.insert(samples.end(), {std::nextafter(edge, 0), edge, std::nextafter(edge, 2e9)});
+  }
+  const Image source = picture({static_cast<int>(samples.size()), 1}, f64, samples);
+  for (const bool exclude_high : {false, true}) {
+    check(source, {.bins = 1000, .range = {1e9, 1e9 + 1}, .exclude_high = exclude_high}, edges);
+    check(source, {.edges = {-kInfinity, 0, 0, 1e300, kInfinity}, .exclude_high = exclude_high},
+          {-kInfinity, 0, 0, 1e300, kInfinity});
+  }
+  expect_robust(trial_of(source, flat({7, 1}, i64, 1, 7), {.bins = 7, .range = {1e9, 1e9 + 1}}));
+}
+
 TEST(Histogram, FloatsAreExactAtEdges) {
   std::vector<double> samples{-0.0, std::nan(""), kInfinity, -kInfinity, 1e-45, -1e-45};
   const std::vector<double> edges = even_edges(1000, 0, 1);
@@ -233,7 +248,7 @@ TEST(Histogram, BadArgumentsAreNamed) {
   EXPECT_TRUE(refuses({.edges = {1, std::nan("")}}, "NaN"));
   EXPECT_TRUE(refuses({.mask = source.view().region({0, 0, 2, 2})}, "mask is 2x2, but source"));
   EXPECT_TRUE(
-      fails([&] { histogram(flat({1, 1}, f64, 1, 0), counts); }, "f64", ErrorCode::unsupported));
+      fails([&] { histogram(flat({1, 1}, i32, 1, 0), counts); }, "i32", ErrorCode::unsupported));
   Image narrow({256, 1}, i32);
   const ConstView huge{source.view().data, 65'536, 32'768, 65'536};
   EXPECT_TRUE(fails([&] { histogram(huge, narrow); }, "could overflow"));

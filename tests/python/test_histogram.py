@@ -113,3 +113,12 @@ def test_floats_outside_the_default_bins_are_not_dropped_unasked(library):
         px.histogram(library.put(np.array([[0.5, np.nan, 200]], np.float32)))
     counts = px.histogram(library.put(np.array([[0, np.nan, 1]], np.float32)), bins=2)
     library.assert_equal(counts, np.array([1, 1]))
+
+
+def test_float64_is_counted_as_numpy_counts_it(library):
+    samples = np.random.default_rng(1).random((50, 60))
+    counts, edges = np.histogram(1e9 + samples, 37)
+    library.assert_equal(px.histogram(library.put(1e9 + samples), edges=edges), counts)
+    library.assert_equal(px.histogram(library.put(samples)), np.histogram(samples, 256, (0, 1))[0])
+    with pytest.raises(ValueError, match="give a range"):
+        px.histogram(library.put(samples * 2))

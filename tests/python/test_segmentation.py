@@ -62,3 +62,6 @@ def test_touching_discs_are_split_at_their_neck():
     labels = px.watershed(-distances, markers, mask=mask)
     assert count == 2
     assert_array_equal(labels, mask * np.where(left < right, 1, 2))
+    assert_array_equal(
+        px.watershed(-ndimage.distance_transform_edt(mask), markers, mask=mask), labels
+    )

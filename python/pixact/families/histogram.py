@@ -35,7 +35,7 @@ def histogram(
         out: An array to write the result into.
     """
     shared: dict[str, Any] = {"mask": mask, "layout": layout}
-    is_float = "float32" in str(getattr(source, "dtype", ""))
+    is_float = str(getattr(source, "dtype", "")).endswith(("float32", "float64"))
     if is_float and range is None and edges is None:
         inside = operations.count_in_range(source, 0, 1, **shared)
         if inside != operations.count_in_range(source, -math.inf, math.inf, **shared):

@@ -10,6 +10,7 @@
 #include "core/check.h"
 #include "core/platform.h"
 #include "core/rows.h"
+#include "ops/histogram/doubles.h"
 #include "ops/histogram/plan.h"
 
 namespace pixact {
@@ -26,8 +27,8 @@ int levels_of(SampleType type) { return 1 << 8 * sample_bytes(type); }
 int lowest_of(SampleType type) { return type == i8 || type == i16 ? -levels_of(type) / 2 : 0; }
 
 void check_type(const ConstView& source) {
-  if ((source.type < u8 || source.type > i16) && source.type != f32) {
-    fail(ErrorCode::unsupported, "source holds {}; a histogram takes u8, i8, u16, i16 or f32",
+  if ((source.type < u8 || source.type > i16) && source.type != f32 && source.type != f64) {
+    fail(ErrorCode::unsupported, "source holds {}; a histogram takes u8, i8, u16, i16, f32 or f64",
          name_of(source.type));
   }
 }
@@ -57,7 +58,7 @@ void check_bin_count(std::int64_t count) {
 
 /// 0 unless the samples are integers, and so are all edges.
 int whole_width_of(const Bins& bins, SampleType type) {
-  if (type == f32 || std::abs(bins.low) > 0x1p28 || std::abs(bins.high) > 0x1p28 ||
+  if (is_float(type) || std::abs(bins.low) > 0x1p28 || std::abs(bins.high) > 0x1p28 ||
       bins.low != std::floor(bins.low) ||
       (bins.includes_high && bins.high < lowest_of(type) + levels_of(type))) {
     return 0;
@@ -92,7 +93,7 @@ Bins bins_for(SampleType type, const HistogramOptions& options) {
             .includes_high = !options.exclude_high};
   }
   constexpr int kUsualBins = 256;
-  if (is_given(range) || type == f32) {
+  if (is_given(range) || is_float(type)) {
     require(!is_given(range) || range.size() == 2, "range has {} number(s); it needs 2",
             range.size());
     return even_bins(options.bins != 0 ? options.bins : kUsualBins, range[0],
@@ -111,6 +112,20 @@ Plan plan_for(ConstView source, ConstView mask, const View& counts) {
           .count_bytes = sample_bytes(counts.type),
           .count_step = counts.pixel_bytes(),
           .tile = source.size()};
+}
+
+void count_on_cpu(const Plan& plan) {
+  if (plan.type != f64) return run_on_cpu(plan);
+  const counting::BinNumbers numbers(plan, Memory::host, {});
+  number_on_cpu(plan, numbers.plane());
+  run_on_cpu(numbers.plan());
+}
+
+void count_on_gpu(const Plan& plan, auto stream) {
+  if (plan.type != f64) return run_on_gpu(plan, stream);
+  const counting::BinNumbers numbers(plan, Memory::device, stream);
+  number_on_gpu(plan, numbers.plane(), stream);
+  run_on_gpu(numbers.plan(), stream);
 }
 
 }  // namespace
@@ -173,11 +188,11 @@ void histogram(ConstView source, View counts, const HistogramOptions& options, S
     }
     return plan;
   };
-  call.run([&] { run_on_cpu(plan_with(edges.data())); },
+  call.run([&] { count_on_cpu(plan_with(edges.data())); },
            [&](auto on) {
-             if (edges.empty()) return run_on_gpu(plan_with(nullptr), on);
+             if (edges.empty()) return count_on_gpu(plan_with(nullptr), on);
              const Scratch placed = gpu::upload(edges, on);
-             run_on_gpu(plan_with(static_cast<double*>(placed.data())), on);
+             count_on_gpu(plan_with(static_cast<double*>(placed.data())), on);
            });
 }
 
@@ -223,9 +238,9 @@ void histogram_channels(ConstView source, std::span<const ChannelHistogram> chan
   call.run(
       [&] {
         for (const Bins& own : plan.bins) check_rising("edges", own.edges);
-        run_on_cpu(plan);
+        count_on_cpu(plan);
       },
-      [&](auto on) { run_on_gpu(plan, on); });
+      [&](auto on) { count_on_gpu(plan, on); });
 }
 
 }  // namespace pixact
