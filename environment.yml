@@ -26,7 +26,6 @@ dependencies:
   - libjpeg-turbo>=3
   - libpng
   - libtiff
-  - libexif
   - zlib
   - cli11
   - indicators

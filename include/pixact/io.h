@@ -40,11 +40,14 @@ using WriteOptions = JpegOptions;
 
 struct Picture {
   Image image;
-  /// Whether the last channel is known to be alpha. A TIFF file's never is, since programs also
-  /// mark measurements so.
+  /// Whether the last channel is alpha: the file says so, and the samples are u8 or u16.
   bool has_alpha = false;
   /// The file's ICC colour profile, if it has one.
   std::vector<std::uint8_t> profile{};
+  /// The file's EXIF data, from their TIFF header on. If the image was turned upright they say so.
+  std::vector<std::uint8_t> exif{};
+  /// Whether a TIFF file marks its extra channels as something other than alpha.
+  bool has_measurements = false;
 };
 
 /// `read_image`, with what the file says of its channels and colours.
@@ -67,8 +70,8 @@ struct Picture {
 PIXACT_API void write_image(const std::filesystem::path& path, ConstView image,
                             const WriteOptions& options = {}, Stream stream = {});
 
-/// `write_image`, with the colour profile if the format has a place for it and it suits the
-/// channels.
+/// `write_image`, with the EXIF data and the colour profile if the format has a place for them and
+/// the profile suits the channels. The EXIF data get the image's size, and lose their thumbnail.
 PIXACT_API void write_picture(const std::filesystem::path& path, const Picture& picture,
                               const WriteOptions& options = {}, Stream stream = {});
 

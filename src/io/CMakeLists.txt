@@ -2,8 +2,6 @@
 find_package(JPEG REQUIRED)
 find_package(PNG 1.6 REQUIRED)
 find_package(TIFF 4.5 REQUIRED)  # The first with error handlers for each file.
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(EXIF REQUIRED IMPORTED_TARGET libexif)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(pixact_io SHARED ${sources})
@@ -13,4 +11,4 @@ set_target_properties(pixact_io PROPERTIES
 target_include_directories(pixact_io PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(pixact_io
   PUBLIC pixact
-  PRIVATE JPEG::JPEG PNG::PNG TIFF::TIFF PkgConfig::EXIF)
+  PRIVATE JPEG::JPEG PNG::PNG TIFF::TIFF)

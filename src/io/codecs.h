@@ -6,6 +6,7 @@
 
 #include <pixact/io.h>
 
+#include "io/exif.h"
 #include "io/file.h"
 #include "io/orientation.h"
 #include "io/profile.h"
@@ -14,15 +15,16 @@ namespace pixact::io {
 
 /// An image as the file stores it, and how to turn it upright.
 struct Decoded {
-  Image image;
+  Picture picture;
   Orientation orientation = Orientation::top_left;
-  std::vector<std::uint8_t> profile{};
 };
 
 /// What a writer is told besides the image.
 struct Writing {
   const JpegOptions& jpeg;
-  Profile profile;
+  Profile profile{};
+  Exif exif{};
+  bool has_measurements = false;
 };
 
 /// A decoded image whose pixels each stand for a square of the file's, `reduction` on a side.
@@ -30,7 +32,6 @@ struct Reduced {
   Decoded decoded;
   Size stored_size;
   int reduction = 1;
-  bool has_alpha = false;
 };
 
 /// The size of the thumbnail of a stored image, which fits in the box once it is upright.

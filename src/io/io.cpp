@@ -3,6 +3,7 @@
 #include <pixact/io.h>
 #include <pixact/resize.h>
 
+#include <cerrno>
 #include <new>
 #include <system_error>
 
@@ -34,12 +35,14 @@ auto naming_file(std::string_view verb, const std::filesystem::path& path, const
 }
 
 /// Runs a codec. It sees a failed read or write only as missing data, so the file's own error is
-/// the better one.
+/// the better one. libpng and libtiff report a lack of memory as they do damage.
 template <class Codec>
 auto run_codec(const io::File& file, const Codec& codec) {
   try {
+    errno = 0;
     return codec();
-  } catch (const Error&) {
+  } catch (const Error& error) {
+    if (errno == ENOMEM && error.code() != ErrorCode::out_of_memory) throw std::bad_alloc();
     file.check();
     throw;
   }
@@ -62,18 +65,21 @@ io::Reduced decode(const std::filesystem::path& path, const ReadOptions& options
     const io::Reader read = io::find_reader(file);
     if (read == io::read_jpeg) return io::read_reduced_jpeg(file, options, box);
     io::Decoded decoded = read(file, options);
-    const Size size = decoded.image.size();
-    const bool has_alpha = read != io::read_tiff && decoded.image.channels() % 2 == 0;
-    return {std::move(decoded), size, 1, has_alpha};
+    const Size size = decoded.picture.image.size();
+    return {std::move(decoded), size};
   });
   file.check();
   return result;
 }
 
 Picture picture_of(io::Reduced file, const ReadOptions& options) {
-  auto& [stored, orientation, profile] = file.decoded;
-  return {options.upright ? io::turn_upright(std::move(stored), orientation) : std::move(stored),
-          file.has_alpha, std::move(profile)};
+  Picture picture = std::move(file.decoded.picture);
+  if (!options.upright) return picture;
+  picture.image = io::turn_upright(std::move(picture.image), file.decoded.orientation);
+  io::Exif exif(picture.exif);
+  exif.mark_upright();
+  picture.exif = exif.bytes();
+  return picture;
 }
 
 /// Aligns the edges of the result with those of the stored image. The last reduced pixel may reach
@@ -82,7 +88,8 @@ ResizeConventions::Grid grid_over(int stored, int reduction, int wanted) {
   return {2.0 * stored, stored - 1.0 * wanted * reduction, 2.0 * wanted * reduction};
 }
 
-void encode(const std::filesystem::path& path, ConstView image, io::Profile profile,
+/// `about` gives all but the image.
+void encode(const std::filesystem::path& path, ConstView image, const Picture& about,
             const WriteOptions& options, Stream stream) {
   naming_file("write", path, [&] {
     const io::Writer write = io::find_writer(path, image.size(), image.type, image.channels);
@@ -96,7 +103,9 @@ void encode(const std::filesystem::path& path, ConstView image, io::Profile prof
         image = on_host = clone(image, Memory::host, kCurrentGpu, stream);
       }
     }
-    const io::Writing writing{options, io::profile_to_write(profile, image.channels)};
+    io::Writing writing{options, io::profile_to_write(about.profile, image.channels),
+                        io::Exif(about.exif), about.has_measurements};
+    writing.exif.describe(image.size());
     io::replace_file(
         path, [&](io::File& file) { run_codec(file, [&] { write(file, image, writing); }); });
   });
@@ -129,10 +138,10 @@ Picture read_thumbnail(const std::filesystem::path& path, Size box, const ReadOp
               .conventions = {.columns = grid_over(stored.width, file.reduction, size.width),
                               .rows = grid_over(stored.height, file.reduction, size.height)}});
     };
-    if (Image& image = file.decoded.image; size != stored) {
+    if (Image& image = file.decoded.picture.image; size != stored) {
       Image small(size, image.type(), image.channels());
       fill(small, 0);
-      file.has_alpha ? weigh_by_alpha(image, small, shrink) : shrink(image, small);
+      file.decoded.picture.has_alpha ? weigh_by_alpha(image, small, shrink) : shrink(image, small);
       image = std::move(small);
     }
     return picture_of(std::move(file), options);
@@ -146,7 +155,7 @@ void write_image(const std::filesystem::path& path, ConstView image, const Write
 
 void write_picture(const std::filesystem::path& path, const Picture& picture,
                    const WriteOptions& options, Stream stream) {
-  encode(path, picture.image, picture.profile, options, stream);
+  encode(path, picture.image, picture, options, stream);
 }
 
 void check_writable(const std::filesystem::path& path, Size size, SampleType type, int channels) {

@@ -12,7 +12,6 @@
 #include <vector>
 
 #include "core/fail.h"
-#include "core/portable.h"
 #include "io/codecs.h"
 #include "io/refusals.h"
 #include "io/samples.h"
@@ -29,6 +28,10 @@ constexpr int kProfileMarker = JPEG_APP0 + 2;
 // a blank picture gets below it.
 constexpr double kMaxPixelsPerByte = 8 * 32 * 8;
 
+// Each scan of a progressive file is a pass over the whole image, and may take only a few bytes.
+// Encoders write about ten.
+constexpr int kMaxScans = 500;
+
 /// libjpeg's own shrinking aliases, so it leaves a factor of 2 or more to a better filter.
 int reduction_for(Size stored, Size wanted) {
   const int shrink = std::min(stored.width / wanted.width, stored.height / wanted.height);
@@ -43,6 +46,7 @@ class JpegReader {
     jpeg_.client_data = this;
     errors_.error_exit = on_error;
     errors_.emit_message = on_message;
+    progress_.progress_monitor = on_progress;
   }
   JpegReader(const JpegReader&) = delete;
   JpegReader& operator=(const JpegReader&) = delete;
@@ -52,6 +56,7 @@ class JpegReader {
     check_page(1, options);
     trap_.run([&] {
       jpeg_create_decompress(&jpeg_);
+      jpeg_.progress = &progress_;
       jpeg_mem_src(&jpeg_, bytes_.data(), bytes_.size());
       jpeg_save_markers(&jpeg_, kExifMarker, 0xffff);
       jpeg_save_markers(&jpeg_, kProfileMarker, 0xffff);
@@ -59,23 +64,28 @@ class JpegReader {
     });
     check_supported();
     // Finishing frees the saved markers.
-    const Orientation orientation = find_orientation();
+    const Exif exif = find_exif();
+    const Orientation orientation = exif.orientation();
     std::vector<std::uint8_t> profile = find_profile();
     const Claim claim{jpeg_.image_width, jpeg_.image_height, SampleType::u8, jpeg_.num_components,
                       jpeg_.image_width / kMaxPixelsPerByte * jpeg_.image_height};
     const Size size = check_claim(claim, std::ssize(bytes_), options);
-    const int reduction =
-        box ? reduction_for(size, thumbnail_size(size, orientation, *box, options)) : 1;
-    jpeg_.scale_denom = reduction;
-    Image image({divide_up(size.width, reduction), divide_up(size.height, reduction)}, claim.type,
-                claim.channels);
+    if (box)
+      jpeg_.scale_denom = reduction_for(size, thumbnail_size(size, orientation, *box, options));
+    trap_.run([&] { jpeg_calc_output_dimensions(&jpeg_); });
+    const Size decoded{static_cast<int>(jpeg_.output_width), static_cast<int>(jpeg_.output_height)};
+    // A lossless file is decoded whole, whatever is asked for.
+    const int reduction = decoded == size ? 1 : static_cast<int>(jpeg_.scale_denom);
+    Image image(decoded, claim.type, claim.channels);
     trap_.run([&] { read_pixels(image); });
 
     if (jpeg_.out_color_space == JCS_CMYK) {
       if (jpeg_.saw_Adobe_marker) invert(image, 4);  // Adobe stores 0 for full ink.
       image = cmyk_to_rgb(image);
     }
-    return {{std::move(image), orientation, std::move(profile)}, size, reduction};
+    return {{{std::move(image), false, std::move(profile), exif.bytes()}, orientation},
+            size,
+            reduction};
   }
 
  private:
@@ -102,6 +112,12 @@ class JpegReader {
   /// After a warning, which has level -1, libjpeg would go on and make up the pixels it lacks.
   static void on_message(j_common_ptr jpeg, int level) {
     if (level < 0 && !static_cast<JpegReader*>(jpeg->client_data)->is_harmless()) on_error(jpeg);
+  }
+
+  static void on_progress(j_common_ptr jpeg) {
+    auto* self = static_cast<JpegReader*>(jpeg->client_data);
+    if (self->jpeg_.input_scan_number <= kMaxScans) return;
+    self->trap_.spring(ErrorCode::unsupported, "unsupported JPEG file: it has over 500 scans");
   }
 
   /// Whether the current warning is about a habit of some cameras that leaves the pixels right.
@@ -135,16 +151,15 @@ class JpegReader {
     }
   }
 
-  [[nodiscard]] Orientation find_orientation() const {
+  [[nodiscard]] Exif find_exif() const {
     constexpr unsigned kPrefixBytes = 6;
     // XMP data use the same marker.
     for (jpeg_saved_marker_ptr marker = jpeg_.marker_list; marker; marker = marker->next) {
       if (marker->data_length > kPrefixBytes && std::memcmp(marker->data, "Exif", 5) == 0) {
-        return orientation_from_exif(
-            std::span(marker->data, marker->data_length).subspan(kPrefixBytes));
+        return Exif(std::span(marker->data, marker->data_length).subspan(kPrefixBytes));
       }
     }
-    return Orientation::top_left;
+    return {};
   }
 
   [[nodiscard]] std::vector<std::uint8_t> find_profile() {
@@ -167,6 +182,7 @@ class JpegReader {
   std::vector<JOCTET> bytes_;
   Trap trap_;
   jpeg_error_mgr errors_{};
+  jpeg_progress_mgr progress_{};
   jpeg_decompress_struct jpeg_{};
 };
 

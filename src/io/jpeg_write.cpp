@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <array>
+#include <string>
 #include <vector>
 
 #include "io/codecs.h"
@@ -167,6 +168,38 @@ JpegFile encode_on_cpu(const jpeg::Picture& picture, const jpeg::Settings& setti
   return JpegWriter(picture).write(settings);
 }
 
+constexpr std::size_t kSegmentBytes = 65'533;  // After the marker and the length.
+
+void write_segment(io::File& file, int marker, std::string_view name,
+                   std::span<const std::uint8_t> data) {
+  const std::size_t length = 2 + name.size() + data.size();
+  const std::array<std::uint8_t, 4> header{0xff, static_cast<std::uint8_t>(marker),
+                                           static_cast<std::uint8_t>(length >> 8),
+                                           static_cast<std::uint8_t>(length)};
+  file.write(header.data(), header.size());
+  file.write(name.data(), name.size());
+  file.write(data.data(), data.size());
+}
+
+/// They cannot be split, so more than a segment holds are left out.
+void write_exif(io::File& file, const io::Exif& exif) {
+  constexpr std::string_view kName("Exif\0\0", 6);
+  if (exif.empty() || kName.size() + exif.bytes().size() > kSegmentBytes) return;
+  write_segment(file, JPEG_APP0 + 1, kName, exif.bytes());
+}
+
+void write_profile(io::File& file, io::Profile rest) {
+  std::string name("ICC_PROFILE\0..", 14);  // It ends in the part's number, and their count.
+  const std::size_t part_bytes = kSegmentBytes - name.size();
+  name[13] = static_cast<char>((rest.size() + part_bytes - 1) / part_bytes);
+  for (int number = 1; !rest.empty(); ++number) {
+    const io::Profile part = rest.first(std::min(rest.size(), part_bytes));
+    name[12] = static_cast<char>(number);
+    write_segment(file, JPEG_APP0 + 2, name, part);
+    rest = rest.subspan(part.size());
+  }
+}
+
 }  // namespace
 
 void encode_jpeg_with(std::span<const JpegSource> sources, const JpegAllocator& allocate,
@@ -203,24 +236,11 @@ JpegFile encode_jpeg(ConstView image, const JpegOptions& options, Stream stream)
 }
 
 void io::write_jpeg(File& file, const ConstView& image, const Writing& writing) {
-  constexpr std::size_t kJfifBytes = 20;      // Nothing may come before these.
-  constexpr std::size_t kPartBytes = 65'519;  // Of a profile, in one APP2 segment.
+  constexpr std::size_t kJfifBytes = 20;  // Nothing may come before these.
   const JpegFile bytes = encode_jpeg(image, writing.jpeg);
   file.write(bytes.data(), kJfifBytes);
-  Profile rest = writing.profile;
-  const std::size_t parts = (rest.size() + kPartBytes - 1) / kPartBytes;
-  for (std::size_t number = 1; number <= parts; ++number) {
-    const std::size_t size = std::min(rest.size(), kPartBytes);
-    std::string header("\xff\xe2..ICC_PROFILE\0..", 18);
-    const std::size_t length = header.size() - 2 + size;
-    header[2] = static_cast<char>(length >> 8);
-    header[3] = static_cast<char>(length);
-    header[16] = static_cast<char>(number);
-    header[17] = static_cast<char>(parts);
-    file.write(header.data(), header.size());
-    file.write(rest.data(), size);
-    rest = rest.subspan(size);
-  }
+  write_exif(file, writing.exif);
+  write_profile(file, writing.profile);
   file.write(bytes.data() + kJfifBytes, bytes.size() - kJfifBytes);
 }
 

@@ -1,13 +1,7 @@
 #include "io/orientation.h"
 
-#include <libexif/exif-data.h>
-
 #include <algorithm>
 #include <cstring>
-#include <iterator>
-#include <memory>
-#include <new>
-#include <vector>
 
 namespace pixact::io {
 namespace {
@@ -56,22 +50,6 @@ void gather(const Walk walk, const View upright) {
 
 Orientation orientation_from_tag(int value) {
   return value >= 1 && value <= 8 ? static_cast<Orientation>(value) : Orientation::top_left;
-}
-
-Orientation orientation_from_exif(std::span<const std::uint8_t> exif) {
-  // libexif wants the prefix that the data have in a JPEG file.
-  std::vector<std::uint8_t> segment{'E', 'x', 'i', 'f', 0, 0};
-  std::ranges::copy(exif, std::back_inserter(segment));
-  const std::unique_ptr<ExifData, decltype(&exif_data_unref)> data(
-      exif_data_new_from_data(segment.data(), segment.size()), exif_data_unref);
-  if (!data) throw std::bad_alloc();
-
-  // The second directory describes the thumbnail, which has an orientation of its own.
-  const ExifEntry* entry = exif_content_get_entry(data->ifd[EXIF_IFD_0], EXIF_TAG_ORIENTATION);
-  if (entry == nullptr || entry->format != EXIF_FORMAT_SHORT || entry->size < 2) {
-    return Orientation::top_left;
-  }
-  return orientation_from_tag(exif_get_short(entry->data, exif_data_get_byte_order(data.get())));
 }
 
 Image turn_upright(Image stored, Orientation orientation) {

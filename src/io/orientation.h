@@ -3,9 +3,6 @@
 
 #include <pixact/image.h>
 
-#include <cstdint>
-#include <span>
-
 namespace pixact::io {
 
 /// Which sides of the upright picture the first stored row and column are. The numbers are those
@@ -23,9 +20,6 @@ enum class Orientation {
 
 /// Cameras write 0 for "unknown", so a value outside the eight means that the picture is upright.
 Orientation orientation_from_tag(int value);
-
-/// The orientation in EXIF data, which start at their TIFF header. Upright if they give none.
-Orientation orientation_from_exif(std::span<const std::uint8_t> exif);
 
 Image turn_upright(Image stored, Orientation orientation);
 

@@ -33,7 +33,9 @@ class PngReader {
     const Claim header = claim();
     Image image(check_claim(header, file_.size(), options), header.type, header.channels);
     trap_.run([&] { read_pixels(image); });
-    return {std::move(image), orientation_from_exif(chunk("eXIf")), profile()};
+    const Exif exif(chunk("eXIf"));
+    return {{std::move(image), header.channels % 2 == 0, profile(), exif.bytes()},
+            exif.orientation()};
   }
 
  private:
@@ -113,8 +115,8 @@ class PngReader {
     for (int pass = 0; pass < passes; ++pass) {
       for (int y = 0; y < image.height; ++y) png_read_row(png_, image.row<png_byte>(y), nullptr);
     }
-    png_read_end(png_,
-                 info_);  // Checks the last checksum, and finds an eXIf chunk that comes late.
+    // Checks the last checksum, and finds an eXIf chunk that comes late.
+    png_read_end(png_, info_);
   }
 
   File& file_;

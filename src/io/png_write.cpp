@@ -18,13 +18,13 @@ class PngWriter {
   PngWriter& operator=(const PngWriter&) = delete;
   ~PngWriter() { png_destroy_write_struct(&png_, &info_); }
 
-  void write(const ConstView& image, Profile profile) {
+  void write(const ConstView& image, const Writing& writing) {
     trap_.run([&] {
       png_ = png_create_write_struct(PNG_LIBPNG_VER_STRING, this, on_error, on_warning);
       info_ = png_create_info_struct(png_);
     });
     if (info_ == nullptr) throw std::bad_alloc();
-    trap_.run([&] { encode(image, profile); });
+    trap_.run([&] { encode(image, writing); });
   }
 
  private:
@@ -42,7 +42,7 @@ class PngWriter {
 
   static void on_flush(png_structp /*png*/) {}
 
-  void encode(const ConstView& image, Profile profile) {
+  void encode(const ConstView& image, const Writing& writing) {
     constexpr std::array kColourTypes{PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA,
                                       PNG_COLOR_TYPE_RGB, PNG_COLOR_TYPE_RGB_ALPHA};
     png_set_write_fn(png_, this, on_write, on_flush);
@@ -54,11 +54,14 @@ class PngWriter {
     png_set_IHDR(png_, info_, image.width, image.height, 8 * sample_bytes(image.type),
                  kColourTypes[image.channels - 1], PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_BASE,
                  PNG_FILTER_TYPE_BASE);
-    if (!profile.empty()) {
+    if (const Profile profile = writing.profile; !profile.empty()) {
       png_set_benign_errors(png_, 1);  // A profile that libpng dislikes is left out.
       png_set_iCCP(png_, info_, "ICC", PNG_COMPRESSION_TYPE_BASE, profile.data(), profile.size());
     }
     png_write_info(png_, info_);
+    if (const auto& exif = writing.exif.bytes(); !exif.empty()) {
+      png_write_chunk(png_, reinterpret_cast<png_const_bytep>("eXIf"), exif.data(), exif.size());
+    }
     if (std::endian::native == std::endian::little) png_set_swap(png_);
     for (int y = 0; y < image.height; ++y) png_write_row(png_, image.row<png_byte>(y));
     png_write_end(png_, nullptr);
@@ -73,7 +76,7 @@ class PngWriter {
 }  // namespace
 
 void write_png(File& file, const ConstView& image, const Writing& writing) {
-  PngWriter(file).write(image, writing.profile);
+  PngWriter(file).write(image, writing);
 }
 
 }  // namespace pixact::io

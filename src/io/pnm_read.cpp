@@ -180,7 +180,7 @@ Decoded read_pnm(File& file, const ReadOptions& options) {
     image = reader.read_next(options);
   } while (pages++ != options.page && reader.has_more());
   check_page(pages, options);
-  return {std::move(image)};
+  return {{std::move(image)}};
 }
 
 }  // namespace pixact::io

@@ -142,12 +142,19 @@ Image apply_palette(TiffFile& tiff, const ConstView& indices) {
   return rgb;
 }
 
-/// Whether the channel after the colours is an alpha by which they have been multiplied.
-bool is_premultiplied(const TiffFile& tiff, int extra_channels) {
+/// What the file says of its channels after the colours.
+std::span<const std::uint16_t> extra_samples(const TiffFile& tiff) {
   std::uint16_t count = 0;
   const std::uint16_t* kinds = nullptr;
   TIFFGetField(tiff.get(), TIFFTAG_EXTRASAMPLES, &count, &kinds);
-  return count > 0 && count == extra_channels && kinds[0] == EXTRASAMPLE_ASSOCALPHA;
+  return {kinds, count};
+}
+
+/// Whether the channel after the colours is an alpha by which they have been multiplied.
+bool is_premultiplied(const TiffFile& tiff, int extra_channels) {
+  const auto kinds = extra_samples(tiff);
+  return !kinds.empty() && std::ssize(kinds) == extra_channels &&
+         kinds[0] == EXTRASAMPLE_ASSOCALPHA;
 }
 
 Image read_page(TiffFile& tiff, std::int64_t file_bytes, const ReadOptions& options) {
@@ -186,9 +193,19 @@ Decoded read_tiff(File& file, const ReadOptions& options) {
   std::uint32_t profile_size = 0;
   const std::uint8_t* profile = nullptr;
   TIFFGetField(tiff.get(), TIFFTAG_ICCPROFILE, &profile_size, &profile);
-  return {std::move(image),
-          orientation_from_tag(tiff.field<std::uint16_t>(TIFFTAG_ORIENTATION)),
-          {profile, profile + profile_size}};
+
+  const auto kinds = extra_samples(tiff);
+  const bool marks_alpha = kinds.size() == 1 && kinds[0] != EXTRASAMPLE_UNSPECIFIED &&
+                           (image.channels() == 2 || image.channels() == 4);
+  // Writers mark a fourth channel so by habit, and only these types have a value for opaque.
+  const bool has_alpha =
+      marks_alpha && (image.type() == SampleType::u8 || image.type() == SampleType::u16);
+  return {{.image = std::move(image),
+           .has_alpha = has_alpha,
+           .profile = {profile, profile + profile_size},
+           .exif = Exif::of_tiff(file, TIFFCurrentDirOffset(tiff.get())).bytes(),
+           .has_measurements = !kinds.empty() && !marks_alpha},
+          orientation_from_tag(tiff.field<std::uint16_t>(TIFFTAG_ORIENTATION))};
 }
 
 }  // namespace pixact::io

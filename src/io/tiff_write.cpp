@@ -3,6 +3,7 @@
 #include <cstring>
 #include <vector>
 
+#include "core/portable.h"
 #include "io/codecs.h"
 #include "io/tiff_file.h"
 
@@ -21,7 +22,7 @@ int sample_format(SampleType type) {
   return is_signed ? SAMPLEFORMAT_INT : SAMPLEFORMAT_UINT;
 }
 
-void write_tags(TiffFile& tiff, const ConstView& image, int strip_rows, Profile profile) {
+void write_tags(TiffFile& tiff, const ConstView& image, int strip_rows, const Writing& writing) {
   const auto set = [&](ttag_t tag, auto... values) {
     tiff.check(TIFFSetField(tiff.get(), tag, values...) == 1);
   };
@@ -35,26 +36,46 @@ void write_tags(TiffFile& tiff, const ConstView& image, int strip_rows, Profile 
   set(TIFFTAG_PLANARCONFIG, PLANARCONFIG_CONTIG);
   set(TIFFTAG_COMPRESSION, COMPRESSION_NONE);
   set(TIFFTAG_ROWSPERSTRIP, strip_rows);
-  if (!profile.empty()) {
+  if (const Profile profile = writing.profile; !profile.empty()) {
     set(TIFFTAG_ICCPROFILE, static_cast<std::uint32_t>(profile.size()), profile.data());
   }
 
-  const bool has_alpha = image.channels == 2 || image.channels == 4;
+  const bool has_alpha = (image.channels == 2 || image.channels == 4) && !writing.has_measurements;
   const std::vector<std::uint16_t> extras(
       image.channels - (is_rgb ? 3 : 1),
       has_alpha ? EXTRASAMPLE_UNASSALPHA : EXTRASAMPLE_UNSPECIFIED);
   if (!extras.empty()) set(TIFFTAG_EXTRASAMPLES, static_cast<int>(extras.size()), extras.data());
 }
 
+/// EXIF data count their offsets from a TIFF header, so right after the file's own they stay valid.
+void write_exif(File& file, TiffFile& tiff, const Exif& exif) {
+  std::vector<std::uint8_t> bytes = exif.bytes();
+  bytes.resize(round_up(bytes.size(), sizeof(double)));  // Programs map the samples that follow.
+  file.seek(Exif::kHeaderBytes);
+  file.write(bytes.data() + Exif::kHeaderBytes, bytes.size() - Exif::kHeaderBytes);
+  const auto set = [&](ttag_t tag, auto value) {
+    tiff.check(TIFFSetField(tiff.get(), tag, value) == 1);
+  };
+  set(TIFFTAG_ORIENTATION, static_cast<int>(exif.orientation()));
+  for (const std::uint16_t tag : Exif::kTextTags) {
+    if (const auto text = exif.text(tag)) set(tag, text->c_str());
+  }
+  for (const std::uint16_t tag : {Exif::kExifDirectory, Exif::kGpsDirectory}) {
+    if (const auto offset = exif.directory(tag)) set(tag, std::uint64_t{*offset});
+  }
+}
+
 }  // namespace
 
 void write_tiff(File& file, const ConstView& image, const Writing& writing) {
   const std::int64_t row_bytes = image.row_bytes();
-  const bool is_big = 1.0 * row_bytes * image.height > kMaxClassicBytes;
+  const double bytes = 1.0 * row_bytes * image.height + writing.exif.bytes().size();
+  const bool is_big = bytes > kMaxClassicBytes;
   const auto strip_rows =
       static_cast<int>(std::clamp<std::int64_t>(kStripBytes / row_bytes, 1, image.height));
-  TiffFile tiff(file, is_big ? "w8" : "w");
-  write_tags(tiff, image, strip_rows, writing.profile);
+  TiffFile tiff(file, is_big ? "w8" : writing.exif.is_big_endian() ? "wb" : "wl");
+  write_tags(tiff, image, strip_rows, writing);
+  if (!is_big && !writing.exif.empty()) write_exif(file, tiff, writing.exif);
 
   std::vector<std::byte> strip(strip_rows * row_bytes);
   for (int top = 0; top < image.height; top += strip_rows) {

@@ -59,10 +59,18 @@ def test_every_stage_of_a_run_weighs(tmp_path):
     assert visible_colours(np.asarray(Image.open(tmp_path / "out/in.png"))) == [list(RED)]
 
 
-def test_a_tiffs_fourth_channel_is_a_measurement(tmp_path):
-    tifffile.imwrite(tmp_path / "in.tif", red_disc_on_clear_green(), photometric="rgb")
-    result = run(COMMANDS[0], tmp_path / "in.tif", tmp_path / "out.tif")
-    assert result[0, 0].tolist() == [0, 255, 0, 0]
+@pytest.mark.parametrize(
+    ("dtype", "mark", "corner"),
+    [("u1", "unassalpha", 0), ("u1", "unspecified", 255), ("f4", "unassalpha", 255)],
+)
+def test_a_tiff_says_whether_its_fourth_channel_is_alpha(dtype, mark, corner, tmp_path):
+    source, output = tmp_path / "in.tif", tmp_path / "out.tif"
+    picture = red_disc_on_clear_green().astype(dtype)
+    tifffile.imwrite(source, picture, photometric="rgb", extrasamples=[mark])
+    subprocess.run(["pixact", "resize", source, output, "--size", "32x32"], check=True)
+    with tifffile.TiffFile(output) as result:
+        assert result.asarray()[0, 0].round().tolist() == [0, corner, 0, 0]
+        assert result.pages[0].extrasamples == (tifffile.EXTRASAMPLE[mark.upper()],)
 
 
 @pytest.mark.parametrize(

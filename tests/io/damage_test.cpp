@@ -27,7 +27,10 @@ class Damage : public FileTest {
         bytes[random_int(0, 1) == 0 ? depth : last - depth] = static_cast<char>(random_int(0, 255));
       }
       try {
-        EXPECT_FALSE(decode(bytes).view().empty());
+        save(path("damaged"), bytes);
+        const Picture picture = trial % 3 == 0 ? read_thumbnail(path("damaged"), {2, 2})
+                                               : read_picture(path("damaged"));
+        EXPECT_FALSE(picture.image.view().empty());
       } catch (const Error& error) {
         EXPECT_TRUE(error.code() == ErrorCode::bad_file || error.code() == ErrorCode::unsupported)
             << error.what();

@@ -56,6 +56,29 @@ TEST_F(Jpeg, OtherKindsAreUnsupported) {
       refuses(ErrorCode::unsupported, "0xc5", [&] { decode(edit(frame_ + 1, 1, "\xc5")); }));
 }
 
+/// A file of one grey, whose only Huffman code stands for no change.
+std::string blank_file(char frame_marker, const std::string& scans) {
+  const std::string steps = "\xff\xdb\0\x43\0"s + std::string(64, '\1');
+  const std::string frame = "\xff"s + frame_marker + "\0\x0b\x08\0\x40\0\x40\x01\x01\x11\0"s;
+  const std::string codes = "\xff\xc4\0\x14\0\x01"s + std::string(16, '\0');
+  return "\xff\xd8" + steps + frame + codes + scans + "\xff\xd9";
+}
+
+TEST_F(Jpeg, ALosslessFileGivesAThumbnailThoughLibjpegCannotShrinkIt) {
+  const std::string scan = "\xff\xda\0\x08\x01\x01\0\x01\0\0"s + std::string(64 * 64 / 8, '\0');
+  save(path("a.jpg"), blank_file('\xc3', scan));
+  EXPECT_EQ(samples_of(read_thumbnail(path("a.jpg"), {4, 4}).image), std::vector(16, 128));
+}
+
+TEST_F(Jpeg, TheNumberOfScansHasALimit) {
+  const std::string scan = "\xff\xda\0\x08\x01\x01\0\0\0\0"s + std::string(8, '\0');
+  std::string scans;
+  for (int count = 0; count < 500; ++count) scans += scan;
+  EXPECT_EQ(decode(blank_file('\xc2', scans)).size(), (Size{64, 64}));
+  EXPECT_TRUE(refuses(ErrorCode::unsupported, "over 500 scans",
+                      [&] { decode(blank_file('\xc2', scans + scan)); }));
+}
+
 TEST_F(Jpeg, OrientationCanBeIgnored) {
   // One big-endian directory with one entry: the orientation is 6, a quarter turn.
   const std::string exif =
