@@ -169,6 +169,10 @@ void read(std::string_view name, nb::handle given, Values& values) {
   }
   Numbers numbers(name, given);
   require(!numbers.all.empty(), "{} is empty; give one number, or one for each channel", name);
+  const bool is_one_list = numbers.columns <= 1 || numbers.columns == numbers.all.size();
+  require(is_one_list || (name != "across" && name != "down"),
+          "{} has several rows and columns; give one list, or give convolve the whole kernel",
+          name);
   values = Values(std::move(numbers.all));
 }
 

@@ -6,7 +6,7 @@ No library is imported here: one that has made an array is already loaded.
 import sys
 from collections.abc import Sequence
 from types import ModuleType
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -83,13 +83,19 @@ class Torch(Library):
                 shape, dtype=getattr(torch, dtype), device="cpu" if gpu == HOST else gpu
             )
         except RuntimeError as error:
-            if gpu == HOST or isinstance(error, torch.OutOfMemoryError):
-                raise MemoryError(str(error)) from error
-            raise
+            self.fail_to_allocate(error, gpu == HOST)
 
     def pack(self, array: Any, channels_first: bool) -> Any:
         view = array.movedim(-3, -1) if channels_first else array
-        return view.clone(memory_format=self.module.contiguous_format)
+        try:
+            return view.clone(memory_format=self.module.contiguous_format)
+        except RuntimeError as error:
+            self.fail_to_allocate(error, array.is_cpu)
+
+    def fail_to_allocate(self, error: RuntimeError, on_host: bool) -> NoReturn:
+        if on_host or isinstance(error, self.module.OutOfMemoryError):
+            raise MemoryError(str(error)) from error
+        raise error
 
     def note_change(self, array: Any) -> None:
         # A backward pass that saved the old values then fails, as after any change in place.
@@ -125,8 +131,9 @@ class Standard(Library):
 
     def export(self, array: Any, writable: bool) -> Any:
         stream = DLPACK_DEFAULT_STREAM if is_on_gpu(array) else None
+        copy = False if writable else None  # What is written to a copy would be lost.
         try:
-            return array.__dlpack__(stream=stream, max_version=(1, 0))
+            return array.__dlpack__(stream=stream, max_version=(1, 0), copy=copy)
         except TypeError:  # DLPack's way to recognise a producer older than 1.0.
             return array.__dlpack__(stream=stream)
 

@@ -185,3 +185,18 @@ def test_pillows_bools_count_as_ones():
     assert set(mask.view(np.uint8).flat) == {1, 255}
     assert px.label(mask)[1] == 1
     assert px.sum(mask) == 45
+
+
+def test_an_out_that_dlpack_would_copy_is_refused():
+    class Copying:
+        def __dlpack__(self, *, copy=None, **options):
+            if copy is False:
+                raise BufferError("it needs a copy")
+            return np.ones((3, 3), np.uint8).__dlpack__(**options)
+
+        def __dlpack_device__(self):
+            return 1, 0
+
+    assert px.min_max(Copying()) == (1, 1)
+    with pytest.raises(TypeError, match="out cannot be used: it needs a copy"):
+        px.copy(np.zeros((3, 3), np.uint8), out=Copying())

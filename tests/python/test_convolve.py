@@ -68,3 +68,11 @@ def test_a_stage_takes_its_kernels_shape():
 def test_a_kernel_needs_rows_and_columns():
     with pytest.raises(ValueError, match=r"kernel has the shape \(9,\)"):
         px.convolve(picture((8, 8), "u1"), [1] * 9)
+
+
+def test_separable_weights_are_one_list():
+    image, column = picture((9, 9), "f4"), np.array([[1], [2], [4]])
+    expected = px.convolve_separable(image, [1, 2, 4], [1, 2, 4])
+    assert_array_equal(px.convolve_separable(image, column, column.T), expected)
+    with pytest.raises(ValueError, match="down has several rows and columns"):
+        px.convolve_separable(image, column, column * column.T)
