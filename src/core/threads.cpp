@@ -5,14 +5,20 @@
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/task_arena.h>
 #include <pixact/cpu.h>
+#include <pixact/image.h>
 
 #include <algorithm>
 #include <atomic>
 #include <cmath>
+#include <new>
 #include <vector>
 
 #include "core/fail.h"
 #include "core/platform.h"
+
+#ifdef PIXACT_TELLS_TSAN
+#include <sanitizer/tsan_interface.h>
+#endif
 
 namespace pixact {
 namespace {
@@ -38,6 +44,40 @@ tbb::task_arena& arena_of(int threads) {
   return (*arenas)[threads - 1];
 }
 
+/// oneTBB hangs or aborts if memory runs out while it starts itself and its threads. So it starts
+/// only when there is room, and until then the caller works alone.
+bool can_start(int threads) {
+  constexpr std::size_t kBytesPerThread = 16 << 20;  // A stack, and its allocator's first blocks.
+  static std::atomic<int> started = 0;
+  if (threads <= started.load(std::memory_order_relaxed)) return true;
+  try {
+    deallocate(allocate(threads * kBytesPerThread, Memory::host), Memory::host);
+  } catch (const std::exception&) {
+    return false;
+  }
+  started.store(threads, std::memory_order_relaxed);
+  return true;
+}
+
+/// An order between threads that oneTBB keeps. ThreadSanitizer cannot see into oneTBB, or into this
+/// file, which holds its templates; so it is told, and still finds races between ranges.
+struct Order {
+#ifdef PIXACT_TELLS_TSAN
+  void release() { __tsan_release(this); }
+  void acquire() { __tsan_acquire(this); }
+#else
+  void release() {}
+  void acquire() {}
+#endif
+};
+
+/// Takes a step of an order when its scope ends, by an exception too.
+template <void (Order::*kStep)()>
+struct AtEnd {
+  ~AtEnd() { (order.*kStep)(); }
+  Order& order;
+};
+
 }  // namespace
 
 int thread_count() {
@@ -52,7 +92,7 @@ void set_thread_count(int count) {
   thread_limit.store(count, std::memory_order_relaxed);
 }
 
-void parallel_for(std::int64_t count, double item_nanoseconds, const RangeBody& body) {
+void parallel_for(std::int64_t count, double item_nanoseconds, const RangeBody& body) try {
   const auto run = [&](std::int64_t begin, std::int64_t end) {
     const platform::ExactArithmetic arithmetic;
     body(begin, end);
@@ -60,13 +100,22 @@ void parallel_for(std::int64_t count, double item_nanoseconds, const RangeBody& 
   const auto grain = static_cast<std::int64_t>(
       std::ceil(2 * kMinTaskNanoseconds / std::max(item_nanoseconds, 0.01)));
   const int threads = count < 2 * grain ? 1 : thread_count();
-  if (threads == 1) return run(0, count);
+  if (threads == 1 || !can_start(threads)) return run(0, count);
 
   using Range = tbb::blocked_range<std::int64_t>;
+  Order start;
+  Order finish;
+  start.release();
+  const AtEnd<&Order::acquire> joined{finish};
   arena_of(threads).execute([&] {
-    tbb::parallel_for(Range(0, count, grain),
-                      [&](const Range& range) { run(range.begin(), range.end()); });
+    tbb::parallel_for(Range(0, count, grain), [&](const Range& range) {
+      start.acquire();
+      const AtEnd<&Order::release> done{finish};
+      run(range.begin(), range.end());
+    });
   });
+} catch (const std::bad_alloc&) {
+  fail(ErrorCode::out_of_memory, "could not allocate host memory for temporary rows");
 }
 
 }  // namespace pixact

@@ -25,6 +25,7 @@ constexpr std::uintmax_t kCacheBytes = 128 << 20;
 
 // NVRTC's ABI, so that building needs none of its files.
 constexpr int kSuccess = 0;
+constexpr int kOutOfMemory = 1;
 using Unit = struct OpaqueUnit*;
 
 struct Output {
@@ -153,7 +154,9 @@ std::string run_compiler(const Api& api, const std::string& source, std::span<co
     fail(ErrorCode::cuda, "NVRTC could not start");
   }
   const std::unique_ptr<Unit, decltype(api.destroy)> owner(&unit, api.destroy);
-  if (api.compile(unit, static_cast<int>(flags.size()), flags.data()) != kSuccess) {
+  const int result = api.compile(unit, static_cast<int>(flags.size()), flags.data());
+  if (result == kOutOfMemory) fail(ErrorCode::out_of_memory, "NVRTC ran out of host memory");
+  if (result != kSuccess) {
     fail(ErrorCode::cuda, "NVRTC could not compile a kernel: {}", api.log.of(unit).c_str());
   }
   return (options.front().starts_with("-arch=sm_") ? api.cubin : api.ptx).of(unit);
@@ -164,7 +167,9 @@ std::string run_compiler(const Api& api, const std::string& source, std::span<co
 std::string compile(const std::string& source, std::span<const Header> headers, int architecture) {
   const Api& api = need_api();
   std::vector<std::string> options{target_option(api, architecture), "-std=c++20", "--fmad=false",
-                                   "-default-device"};
+                                   "-default-device",
+                                   // Or it would raise the stack limit of the whole process.
+                                   "--modify-stack-limit=false"};
   if (api.has_own_cache) options.emplace_back("--no-cache");  // One copy on disk is enough.
   const char* extra = std::getenv("PIXACT_NVRTC_FLAGS");
   std::istringstream words(extra != nullptr ? extra : "");

@@ -109,10 +109,12 @@ void* allocate(std::size_t bytes, Memory memory, int gpu) {
 
 void deallocate(void* data, Memory memory) noexcept {
   if (driver::lost_to_fork()) return;
-  if (memory == Memory::pinned) {
-    cudaFreeHost(data);
-  } else {
-    cudaFree(data);
+  try {
+    // On a thread that has no context CUDA would start one on GPU 0, wherever the memory is.
+    const Scope scope(locate(data).gpu);
+    memory == Memory::pinned ? cudaFreeHost(data) : cudaFree(data);
+  } catch (const std::exception&) {
+    return;  // CUDA has shut down, and the memory has gone with it.
   }
 }
 
