@@ -10,12 +10,19 @@ add_library(cli11 STATIC ${CMAKE_CURRENT_BINARY_DIR}/cli11.cpp)
 target_compile_definitions(cli11 PUBLIC CLI11_COMPILE)
 target_link_libraries(cli11 PUBLIC CLI11::CLI11)
 
+# The operations' examples, which the stress tests share.
+add_library(pixact_examples STATIC arguments.cpp examples.cpp)
+target_include_directories(pixact_examples PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
+target_link_libraries(pixact_examples PUBLIC pixact cli11)
+
 file(GLOB sources CONFIGURE_DEPENDS *.cpp viewer/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/(arguments|examples)\\.cpp$")
 add_executable(pixact_cli ${sources})
-set_target_properties(pixact_cli PROPERTIES OUTPUT_NAME pixact)
+set_target_properties(pixact_cli PROPERTIES OUTPUT_NAME pixact BUILD_WITH_INSTALL_RPATH ON)
+set_property(TARGET pixact_cli APPEND PROPERTY INSTALL_RPATH $ORIGIN/../lib)
 target_include_directories(pixact_cli PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR})
-target_link_libraries(pixact_cli PRIVATE pixact::io cli11)
-foreach(target cli11 pixact_cli)
+target_link_libraries(pixact_cli PRIVATE pixact::io pixact_examples)
+foreach(target cli11 pixact_examples pixact_cli)
   target_compile_options(${target} PRIVATE -O1)  # Builds faster, and touches no pixels.
 endforeach()
 

@@ -59,6 +59,12 @@ Size shape_of_rows(const std::string& flag, std::string text) {
   return shape;
 }
 
+void check_one_list(const std::string& flag, const std::string& text) {
+  const Size shape = shape_of_rows(flag, text);
+  if (shape.width == 1 || shape.height == 1) return;
+  throw CLI::ValidationError(flag, "takes one row or column; convolve takes a kernel of several");
+}
+
 template <class Integer>
 Integer whole_number(const std::string& flag, double number, Integer lowest, Integer highest) {
   if (!(number >= static_cast<double>(lowest) && number <= static_cast<double>(highest)) ||
@@ -140,6 +146,7 @@ CLI::Option* Arguments::add(const std::string& flag, bool& is_set, const std::st
 CLI::Option* Arguments::add(const std::string& flag, Values& values, const std::string& doc) {
   const auto parse = [&command = command_, flag, &values](const std::string& text) {
     values = Values(parse_numbers(flag, text));
+    if (flag == "--across" || flag == "--down") check_one_list(flag, text);
     if (flag != "--kernel") return;
     const Size shape = shape_of_rows(flag, text);
     CLI::Option* window = command.get_option("--window");  // It is parsed after this.
@@ -171,10 +178,11 @@ CLI::Option* Arguments::add(const std::string& flag, Size& size, const std::stri
 }
 
 CLI::Option* Arguments::add(const std::string& flag, ChannelSet& channels, const std::string& doc) {
-  return add_text(flag, "0,1,...", doc, [flag, &channels](const std::string& text) {
+  return add_text(flag, "0,1,...", doc, [this, flag, &channels](const std::string& text) {
     for (const double channel : parse_numbers(flag, text)) {
       channels |= ChannelSet{1} << whole_number(flag, channel, 0, 31);
     }
+    if (flag == "--keep-channels") kept_channels_ = channels;
   });
 }
 

@@ -45,6 +45,13 @@ void FileFlags::declare_options(CLI::App& command) {
   command.add_option("--quality", write_options.quality, "The quality of JPEG output.")
       ->check(CLI::Range(1, 100))
       ->capture_default_str();
+  command.add_flag("--strip", strips,
+                   "Leave out the EXIF data, which may tell a place and a time.");
+}
+
+void FileFlags::write(const std::filesystem::path& path, Picture picture) const {
+  if (strips) picture.exif.clear();
+  write_picture(path, picture, write_options);
 }
 
 void FileFlags::declare_jpeg_options(CLI::App& command) {

@@ -24,8 +24,7 @@ struct DeviceFlags {
 
   void declare(CLI::App& command);
 
-  /// Where the work's images go. One operation on a file is over on the CPU before CUDA has
-  /// started, so `auto` means the host.
+  /// Where the work's images go. With `auto` that is the host; cli/race.h brings in a GPU.
   [[nodiscard]] Memory memory() const { return gpu ? Memory::device : Memory::host; }
   [[nodiscard]] Image place(Image image) const;
 };
@@ -36,12 +35,15 @@ struct FileFlags {
   std::string output;
   ReadOptions read_options;
   WriteOptions write_options;
+  bool strips = false;
 
   void declare(CLI::App& command);
   /// The part of `declare` that does not name the files.
   void declare_options(CLI::App& command);
   /// The rest of the JPEG encoder's options. Flags that are added later join their group.
   void declare_jpeg_options(CLI::App& command);
+
+  void write(const std::filesystem::path& path, Picture picture) const;
 };
 
 /// Such as "cpu (AVX2, 8 threads)".

@@ -16,7 +16,7 @@ void add_convert(CLI::App& app) {
   command->callback([files, device] {
     Picture picture = read_picture(files->input, files->read_options);
     picture.image = device->place(std::move(picture.image));
-    write_picture(files->output, picture, files->write_options);
+    files->write(files->output, std::move(picture));
   });
 }
 

@@ -20,6 +20,7 @@ class LabelCommand {
   explicit LabelCommand(CLI::App& command) {
     files_.declare(command);
     command.get_option("output")->description("The labels: a .tif, or a 16-bit .png or .pgm.");
+    command.remove_option(command.get_option("--strip"));
     command.get_option("--quality")->description("The quality of a JPEG preview.");
     const auto read_threshold = [this](const std::string& text) {
       by_otsu_ = CLI::detail::to_lower(text) == "otsu";

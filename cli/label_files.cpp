@@ -32,31 +32,46 @@ Image converted(const ConstView& image, SampleType type, const Convert& convert)
 }
 
 template <class T>
-Image one_channel_of(const ConstView& image, bool keeps_colours_apart) {
-  const bool has_colour = image.channels >= 3;
-  const auto is_hidden = [&](const T* pixel) {
-    return image.channels % 2 == 0 && pixel[image.channels - 1] == 0;
-  };
+bool is_hidden(const T* pixel, int channels) {
+  return channels % 2 == 0 && pixel[channels - 1] == 0;
+}
+
+/// A number for each colour.
+template <class T>
+Image classes_of(const ConstView& image) {
   if constexpr (std::is_integral_v<T> && sizeof(T) <= 2) {
-    if (has_colour && keeps_colours_apart) {
-      return converted<T, std::uint64_t>(image, SampleType::u64, [&](const T* pixel) {
-        std::uint64_t colour = 0;
-        if (!is_hidden(pixel)) std::memcpy(&colour, pixel, 3 * sizeof(T));
-        return colour;
-      });
-    }
-  }
-  return converted<T, T>(image, image.type, [&](const T* pixel) -> T {
-    if (is_hidden(pixel)) return 0;
-    if (!has_colour || (pixel[0] == pixel[1] && pixel[1] == pixel[2])) return pixel[0];
-    if (keeps_colours_apart) {
+    return converted<T, std::uint64_t>(image, SampleType::u64, [&](const T* pixel) {
+      std::uint64_t colour = 0;
+      if (!is_hidden(pixel, image.channels)) std::memcpy(&colour, pixel, 3 * sizeof(T));
+      return colour;
+    });
+  } else {
+    return converted<T, T>(image, image.type, [&](const T* pixel) -> T {
+      if (is_hidden(pixel, image.channels)) return 0;
+      if (pixel[0] == pixel[1] && pixel[1] == pixel[2]) return pixel[0];
       throw Error(ErrorCode::unsupported,
                   std::format("the input has colours of {}; give --threshold or --channel",
                               name_of(image.type)));
-    }
-    const double luma = 0.299 * pixel[0] + 0.587 * pixel[1] + 0.114 * pixel[2];
-    return static_cast<T>(std::is_integral_v<T> ? std::round(luma) : luma);
-  });
+    });
+  }
+}
+
+Image luma_of(const ConstView& image) {
+  if (sample_bytes(image.type) > 2 && image.type != SampleType::f32) {  // `to_grey` has no wider.
+    Image floats(image.size(), SampleType::f32, image.channels);
+    cast(image, floats, SampleType::f32);
+    return luma_of(floats);
+  }
+  Image luma(image.size(), image.type);
+  to_grey(image, luma);
+  if (image.channels == 4) {
+    const Image hidden = visit_bits(image.type, [&]<class T>() {
+      return converted<T, std::uint8_t>(image, SampleType::u8,
+                                        [](const T* pixel) { return is_hidden(pixel, 4); });
+    });
+    fill(luma, 0, {.mask = hidden});
+  }
+  return luma;
 }
 
 }  // namespace
@@ -71,8 +86,11 @@ Image one_channel_of(Image image, std::optional<int> channel, bool keeps_colours
   if (channels == 1) return image;
   return visit_type(image.type(), [&]<class T>() -> Image {
     if constexpr (std::is_arithmetic_v<T>) {
-      if (!channel) return one_channel_of<T>(image, keeps_colours_apart);
-      return converted<T, T>(image, image.type(), [&](const T* pixel) { return pixel[*channel]; });
+      if (!channel && channels >= 3)
+        return keeps_colours_apart ? classes_of<T>(image) : luma_of(image);
+      return converted<T, T>(image, image.type(), [&](const T* pixel) -> T {
+        return channel || !is_hidden(pixel, channels) ? pixel[channel.value_or(0)] : 0;
+      });
     } else {
       throw Error(ErrorCode::unsupported, "an input of f16 cannot be labelled");
     }

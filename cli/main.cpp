@@ -3,11 +3,13 @@
 
 #include <CLI/CLI.hpp>
 #include <csignal>
+#include <cstdlib>
 #include <format>
 #include <iostream>
 
 #include "cli/commands.h"
 #include "cli/common_flags.h"
+#include "cli/race.h"
 #include "cli/stage.h"
 #include "derived/operations.h"
 
@@ -45,10 +47,9 @@ void add_info(CLI::App& app) {
 
 namespace {
 
-int run(int argc, char** argv) {
-  CLI::App app("Exact image operations, with the same bits on CPU and GPU.", "pixact");
-  app.set_version_flag("--version", std::string("pixact ") + version());
-  app.require_subcommand(0, 1);
+/// Declaring every operation's flags would take a third of a short command's time. So given the
+/// name of a command, this leaves out the other operations.
+void add_commands(CLI::App& app, std::string_view wanted) {
   add_operation(app, make_warp());
   add_operation(app, make_thumbnail());
   add_run(app);
@@ -61,10 +62,17 @@ int run(int argc, char** argv) {
   add_yuv(app);
   add_info(app);
   add_selftest(app);
+  const bool wants_all = wanted.empty() || wanted.starts_with('-');
   for (auto& operation : all_operations()) {
-    if (!operation->facts.is_command) continue;
+    if (!operation->facts.is_command || !(wants_all || operation->facts.name == wanted)) continue;
     add_operation(app, std::move(operation))->group("OPERATIONS OF THE LIBRARY");
   }
+}
+
+int run(CLI::App& app, int argc, char** argv) {
+  app.set_version_flag("--version", std::string("pixact ") + version());
+  app.require_subcommand(0, 1);
+  add_commands(app, argc > 1 ? argv[1] : "");
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
@@ -75,13 +83,9 @@ int run(int argc, char** argv) {
   return 2;
 }
 
-}  // namespace
-}  // namespace pixact::cli
-
-int main(int argc, char** argv) {
-  std::signal(SIGXFSZ, SIG_IGN);  // Past a file size limit, fail the write instead of dying in it.
+int run_and_report(CLI::App& app, int argc, char** argv) {
   try {
-    const int status = pixact::cli::run(argc, argv);
+    const int status = run(app, argc, argv);
     if (!std::cout.flush()) throw std::runtime_error("could not write to standard output");
     return status;
   } catch (const CLI::ParseError& error) {
@@ -91,4 +95,15 @@ int main(int argc, char** argv) {
     std::cerr << "pixact: " << error.what() << '\n';
     return 1;
   }
+}
+
+}  // namespace
+}  // namespace pixact::cli
+
+int main(int argc, char** argv) {  // NOLINT(bugprone-exception-escape): only if memory runs out.
+  std::signal(SIGXFSZ, SIG_IGN);   // Past a file size limit, fail the write instead of dying in it.
+  CLI::App app("Exact image operations, with the same bits on CPU and GPU.", "pixact");
+  const int status = pixact::cli::run_and_report(app, argc, argv);
+  if (pixact::cli::race_left_threads()) std::_Exit(status);
+  return status;
 }

@@ -71,6 +71,8 @@ class Arguments {
 
   [[nodiscard]] const std::vector<ImageArgument>& images() const { return images_; }
   [[nodiscard]] const std::vector<EnumArgument>& enums() const { return enums_; }
+  /// What --keep-channels names.
+  [[nodiscard]] ChannelSet kept_channels() const { return kept_channels_; }
 
  private:
   static void make_required(CLI::Option* option);
@@ -93,6 +95,7 @@ class Arguments {
   CLI::App& command_;
   std::vector<ImageArgument> images_;
   std::vector<EnumArgument> enums_;
+  ChannelSet kept_channels_ = 0;
 };
 
 /// An operation on an input image, with the values of its other arguments.

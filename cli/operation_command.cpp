@@ -7,6 +7,7 @@
 
 #include "cli/commands.h"
 #include "cli/common_flags.h"
+#include "cli/race.h"
 #include "cli/stage.h"
 
 namespace pixact::cli {
@@ -23,30 +24,45 @@ class OperationCommand {
 
   void run() {
     stage_.prepare(device_);
-    auto [input, has_alpha, profile] = stage_.read(files_.input, files_.read_options);
-    const ConstView source = input;
-    Image output = stage_.make_output(input, files_.output, files_.read_options.max_bytes);
+    Picture picture = stage_.read(files_.input, files_.read_options);
+    input_ = std::move(picture.image);
+    has_alpha_ = picture.has_alpha;
+    const auto in_place = [this] { return work_on(input_); };
+    const auto on_gpu = [this] {
+      Image copy = clone(input_, Memory::device, 0);
+      return work_on(copy);
+    };
+    auto [output, milliseconds] =
+        device_.automatic && stage_.runs_anywhere() ? race(in_place, on_gpu) : in_place();
 
-    if (device_.gpu) synchronize({}, *device_.gpu);
-    const auto start = std::chrono::steady_clock::now();
-    stage_.run(source, output, has_alpha);
-    if (device_.gpu) synchronize({}, *device_.gpu);
-    const std::chrono::duration<double, std::milli> time = std::chrono::steady_clock::now() - start;
-
-    const Picture result{std::move(output), has_alpha, std::move(profile)};
-    write_picture(files_.output, result, files_.write_options);
+    const ConstView made = picture.image = std::move(output);
+    files_.write(files_.output, std::move(picture));
     if (verbose_) {
       std::cout << std::format(
-          "{}: {}; made on {} in {:.2f} ms\n", files_.output, describe_image(result.image),
-          device_.gpu ? describe_gpu(*device_.gpu) : describe_cpu(), time.count());
+          "{}: {}; made on {} in {:.2f} ms\n", files_.output, describe_image(made),
+          made.memory == Memory::device ? describe_gpu(made.gpu) : describe_cpu(), milliseconds);
     }
   }
 
  private:
+  [[nodiscard]] Timed work_on(Image& input) const {
+    const ConstView source = input;
+    const auto wait = [&] {
+      if (source.memory == Memory::device) synchronize({}, source.gpu);
+      return std::chrono::steady_clock::now();
+    };
+    Image output = stage_.make_output(input, files_.output, files_.read_options.max_bytes);
+    const auto start = wait();
+    stage_.run(source, output, has_alpha_);
+    return {std::move(output), std::chrono::duration<double, std::milli>(wait() - start).count()};
+  }
+
   Stage stage_;
   FileFlags files_;
   DeviceFlags device_;
   bool verbose_ = false;
+  Image input_;  // Here, since the loser of a race goes on reading it.
+  bool has_alpha_ = false;
 };
 
 }  // namespace

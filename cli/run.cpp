@@ -150,10 +150,10 @@ class RunCommand {
       std::optional<Picture> input = read(round, job.input);
       if (!input) return false;
       context = std::format("'{}': ", job.input.string());
-      const Picture result = round.chain.apply(std::move(*input), round.max_bytes);
+      Picture result = round.chain.apply(std::move(*input), round.max_bytes);
       context.clear();
       fs::create_directories(job.output.parent_path());
-      write_picture(job.output, result, files_.write_options);
+      files_.write(job.output, std::move(result));
       round.progress.succeed();
     } catch (const CLI::ParseError&) {
       throw;

@@ -3,6 +3,7 @@
 #include <pixact/alpha.h>
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <format>
 #include <utility>
 
@@ -16,6 +17,18 @@ bool is_its_own_premultiple(const Values& fill, const ConstView& image) {
   for (int channel = 0; channel + 1 < image.channels; ++channel) is_black &= fill[channel] == 0;
   const double opaque = image.type == SampleType::u8 ? UINT8_MAX : UINT16_MAX;
   return is_black || fill[image.channels - 1] >= opaque;
+}
+
+void copy_channels(ChannelSet channels, const ConstView& input, const View& output) {
+  if (input.size() != output.size() || input.type != output.type ||
+      input.channels != output.channels) {
+    throw Error(ErrorCode::invalid_argument,
+                std::format("--keep-channels cannot take the input's channels: it is {}, and the "
+                            "output {}; give --onto an image to take them from",
+                            describe_image(input), describe_image(output)));
+  }
+  const auto all = static_cast<ChannelSet>((std::uint64_t{1} << std::min(input.channels, 32)) - 1);
+  copy(input, output, {.keep_channels = all & ~channels});
 }
 
 }  // namespace
@@ -55,6 +68,8 @@ std::vector<std::filesystem::path> Stage::files() const {
   return files;
 }
 
+bool Stage::runs_anywhere() const { return operation_->facts.has_source && files().empty(); }
+
 Picture Stage::read(const std::filesystem::path& path, const ReadOptions& options) const {
   const std::optional<Size> box = operation_->thumbnail_box();
   Picture picture =
@@ -78,10 +93,11 @@ Image Stage::make_output(Image& input, const std::filesystem::path& file,
                    std::format("a {}x{} output would take {:.0f} GiB; the limit is {} GiB",
                                size.width, size.height, bytes / 0x1p30, max_bytes >> 30));
   }
-  Image output(size, type, channels, device_.memory(), source.gpu);
+  Image output(size, type, channels, source.memory, source.gpu);
   // A wrong count of numbers is left for the operation, whose message names the option.
   const Values background = operation_->background();
   fill(output, std::cmp_equal(background.size(), channels) ? background : background[0]);
+  if (const ChannelSet kept = arguments_.kept_channels()) copy_channels(kept, source, output);
   return output;
 }
 
@@ -90,8 +106,8 @@ bool Stage::run(const ConstView& source, const View& output, bool has_alpha) con
   const Operation::Facts& facts = operation_->facts;
   const bool minds_alpha = has_alpha && !separate_alpha_ && onto_.empty() &&
                            output.type == source.type && output.channels == source.channels;
-  const bool weighs =
-      minds_alpha && facts.averages && is_its_own_premultiple(operation_->background(), source);
+  const bool weighs = minds_alpha && facts.averages && arguments_.kept_channels() == 0 &&
+                      is_its_own_premultiple(operation_->background(), source);
   weighs ? weigh_by_alpha(source, output, operation) : operation(source, output);
   if (minds_alpha && facts.keeps_alpha) {
     const ChannelSet colours = (ChannelSet{1} << (source.channels - 1)) - 1;

@@ -34,6 +34,9 @@ class Stage {
   /// The files that the flags name.
   [[nodiscard]] std::vector<std::filesystem::path> files() const;
 
+  /// Whether it only reads its input, and follows that to any device.
+  [[nodiscard]] bool runs_anywhere() const;
+
   /// Reads an input for this stage, onto its device.
   [[nodiscard]] Picture read(const std::filesystem::path& path, const ReadOptions& options) const;
 

@@ -5,6 +5,8 @@ set(libraries pixact)
 if(PIXACT_IO)
   list(APPEND libraries pixact_io)
 endif()
+# CMake would pad their search path with empty entries, which name the working directory.
+set_target_properties(${libraries} PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
 install(TARGETS ${libraries} EXPORT pixact)
 install(DIRECTORY include/pixact ${PROJECT_BINARY_DIR}/include/pixact TYPE INCLUDE)
 install(FILES LICENSE ${PROJECT_BINARY_DIR}/docs/reference.md TYPE DOC)
