@@ -87,3 +87,8 @@ if(PIXACT_SANITIZE MATCHES address)
   set_property(SOURCE ${vector_sources} APPEND PROPERTY COMPILE_OPTIONS
     -fno-sanitize-address-use-after-scope --param=asan-instrumentation-with-call-threshold=0)
 endif()
+
+if(PIXACT_SANITIZE MATCHES thread)
+  set_property(SOURCE core/threads.cpp APPEND PROPERTY COMPILE_OPTIONS
+    -fno-sanitize=thread -DPIXACT_TELLS_TSAN)
+endif()

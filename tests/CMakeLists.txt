@@ -19,6 +19,7 @@ add_test(NAME pipelines_without_nvrtc
 
 if(PIXACT_IO)
   add_subdirectory(io)
+  add_subdirectory(stress)
   file(GLOB jpeg_sources CONFIGURE_DEPENDS jpeg/*.cpp)
   target_sources(pixact_tests PRIVATE ${jpeg_sources})
   target_link_libraries(pixact_tests PRIVATE pixact::io)

@@ -78,7 +78,8 @@ HWY_NOINLINE void store(const Real* from, int count, const pointwise::Finish<Rea
     } else if constexpr (sizeof(Out) == 8 && !kIsFloat<Out>) {
       HWY_ALIGN double each[kLanes<Real>];
       hn::Store(value, d, each);
-      std::ranges::transform(each, reinterpret_cast<Out*>(to) + i, pointwise::to_long_integer<Out>);
+      Out* out = reinterpret_cast<Out*>(to) + i;
+      for (const double number : each) *out++ = pointwise::to_long_integer<Out>(number);
     } else {
       const Words<Lanes<Real>> words[] = {saturate_to<Out>(value)};
       store_pixels<sizeof(Out)>(words, to + i * sizeof(Out));
