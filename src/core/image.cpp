@@ -10,7 +10,8 @@
 namespace pixact {
 namespace {
 
-constexpr std::align_val_t kHostAlignment{64};
+// As cudaMalloc's, which programs expect of nppiMalloc on a machine with no GPU too.
+constexpr std::align_val_t kHostAlignment{256};
 
 }  // namespace
 
