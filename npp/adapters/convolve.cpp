@@ -106,6 +106,7 @@ void convolve_and_divide(FilterImages& images, KernelWeights weights, NppiSize m
   const ConstView kernel = images.call.read_plane(
       "the kernel", {weights.data, count * sample_bytes(weights.type)}, {count, 1}, weights.type);
   images.move_windows({window.width / 2, window.height / 2}, anchor);
+  images.fit_to_allocation(window, {window.width - 1 - anchor.x, window.height - 1 - anchor.y});
   ConvolveOptions options = options_of(images);
   options.window = window;
   options.divisor = divisor;
@@ -128,21 +129,25 @@ void repeat_edge_of_one_float_channel(FilterImages& images) {
 void sum_window(FilterImages& images, NppiSize mask, NppiPoint anchor) {
   const Size window = window_of(mask);
   images.move_windows(anchor, {window.width / 2, window.height / 2});
+  images.fit_to_allocation(window, anchor);
   window_sum(images.source, images.destination, window, images.options, images.call.stream);
 }
 
 void filter_fixed(FilterImages& images, FixedMask mask, NppiMaskSize size) {
+  const int side = side_of(size);
+  images.fit_to_allocation(side);
   ConvolveOptions options = options_of(images);
   options.correlate = true;
   options.conventions.truncate_after.reset();  // The sums are whole already.
-  convolve(images.source, images.destination, Values(weights_of(mask, side_of(size))), options,
+  convolve(images.source, images.destination, Values(weights_of(mask, side)), options,
            images.call.stream);
 }
 
 void filter_low_pass(FilterImages& images, NppiMaskSize size) {
+  const int side = side_of(size);
+  images.fit_to_allocation(side);
   images.options.conventions.truncate_after.reset();
-  box_filter(images.source, images.destination, {side_of(size), side_of(size)}, images.options,
-             images.call.stream);
+  box_filter(images.source, images.destination, {side, side}, images.options, images.call.stream);
 }
 
 void filter_bilateral(FilterImages& images, int radius, int step, Npp32f value_variance,

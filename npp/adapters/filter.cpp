@@ -11,6 +11,7 @@ namespace pixact::npp {
 void filter_box(FilterImages& images, NppiSize mask, NppiPoint anchor) {
   const Size window = window_of(mask);
   images.move_windows(anchor, {window.width / 2, window.height / 2});
+  images.fit_to_allocation(window, anchor);
   box_filter(images.source, images.destination, window, images.options, images.call.stream);
 }
 
@@ -22,11 +23,13 @@ void filter_gauss(FilterImages& images, NppiMaskSize mask) {
   require(found != kMasks.end(), NPP_MASK_SIZE_ERROR, "the mask", "is not a square");
   const int side = 3 + 2 * static_cast<int>(found - kMasks.begin());
   images.options.extent = {side, side};
+  images.fit_to_allocation(side);
   gaussian_filter(images.source, images.destination, (side + 2) / 5.0, images.options,
                   images.call.stream);
 }
 
 void filter_sharpen(FilterImages& images) {
+  images.fit_to_allocation(3);
   SharpenOptions options{.border = images.options.border,
                          .keep_channels = images.options.keep_channels,
                          .conventions = images.options.conventions};

@@ -24,6 +24,18 @@ struct FilterImages {
 
   /// Moves each window by the distance between two of its pixels, after checking NPP's anchor.
   void move_windows(NppiPoint from, NppiPoint to);
+
+  /// What the windows cover, if each starts `before` its pixel, counted from the region's first.
+  [[nodiscard]] Rect covered_by(Size window, NppiPoint before) const;
+
+  /// Many programs give a form without a border a whole image, and NPP reads past its ends. This
+  /// makes the rows and columns that the allocation lacks repeat its edge, so that the call neither
+  /// faults nor reads another image.
+  void fit_to_allocation(Size window, NppiPoint before);
+  void fit_to_allocation(int side) { fit_to_allocation({side, side}, {side / 2, side / 2}); }
+
+  /// The same, where only a part of what the windows cover may be read.
+  void read_only(Rect part, Rect covered);
 };
 
 FilterImages without_border(Call& call, Source source, Destination destination, NppiSize size);

@@ -23,16 +23,12 @@ Reach reach_of(int region, int mask, int anchor, int margin_before, int margin_a
 /// Without a border, NPP takes the margins that it reads from the anchor's x alone, and repeats
 /// their ends. They hold all that a mask covers only if it is a square with a centred anchor.
 void read_npps_margins(FilterImages& images, Size window, NppiPoint anchor) {
-  ConstView& source = images.source;
+  const ConstView& source = images.source;
   if (!images.options.conventions.reads_around || source.empty()) return;
   const int before = window.width - anchor.x;
   const Reach x = reach_of(source.width, window.width, anchor.x, before, anchor.x);
   const Reach y = reach_of(source.height, window.height, anchor.y, before, window.height - before);
-  source.data = source.at(x.first, y.first);
-  source.width = x.count;
-  source.height = y.count;
-  images.options.conventions.offset = {-x.first, -y.first};
-  images.options.conventions.reads_around = false;
+  images.read_only({x.first, y.first, x.count, y.count}, images.covered_by(window, anchor));
 }
 
 }  // namespace
@@ -40,6 +36,7 @@ void read_npps_margins(FilterImages& images, Size window, NppiPoint anchor) {
 void run_rank_filter(RankFilter filter, FilterImages& images, NppiSize mask, NppiPoint anchor) {
   const Size window = window_of(mask);
   images.move_windows(anchor, {window.width / 2, window.height / 2});
+  images.fit_to_allocation(window, anchor);
   filter(images.source, images.destination, window, images.options, images.call.stream);
 }
 

@@ -1,5 +1,6 @@
 #include "core/cuda/driver.h"
 
+#include <pixact/allocation.h>
 #include <pixact/gpu.h>
 
 #include <array>
@@ -20,6 +21,8 @@ constexpr int kNoDevice = 100;
 constexpr int kPointerMemoryType = 2;
 constexpr int kPointerIsManaged = 8;
 constexpr int kPointerDeviceOrdinal = 9;
+constexpr int kPointerRangeStart = 11;
+constexpr int kPointerRangeSize = 12;
 constexpr unsigned kHostMemoryType = 1;
 
 struct Api {
@@ -129,6 +132,19 @@ Location locate(const void* address) {
   if (managed != 0) return {Memory::device, kCurrentGpu};
   if (type == kHostMemoryType) return {Memory::pinned, kCurrentGpu};
   return {Memory::device, gpu};
+}
+
+std::optional<Allocation> allocation_of(const void* address) {
+  using namespace driver;
+  if (api() == nullptr) return std::nullopt;
+  std::uintptr_t start = 0;
+  std::size_t size = 0;
+  constexpr std::array kNames{kPointerRangeStart, kPointerRangeSize};
+  std::array<void*, kNames.size()> values{&start, &size};
+  const int result = api()->pointer_attributes(kNames.size(), kNames.data(), values.data(),
+                                               reinterpret_cast<std::uintptr_t>(address));
+  if (result != kSuccess || size == 0) return std::nullopt;
+  return Allocation{start, start + size};
 }
 
 }  // namespace pixact
