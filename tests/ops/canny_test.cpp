@@ -198,6 +198,33 @@ TEST(Canny, OneStrongPixelLightsAWholeWindingEdge) {
   EXPECT_GT(std::ranges::count(samples_of(detection.expected()), 255), 3000);
 }
 
+TEST(Canny, EveryForkOfFaintChainsLeadsToItsRareStrongPeak) {
+  Random random;
+  for (int index = 0; index < case_count(6); ++index) {
+    const auto grain = [&](int, int, int) { return random.one_in(700) ? 60 : random.between(0, 9); };
+    const Size size{random.between(60, 150), random.between(60, 130)};
+    const bool is_large = index % 2 == 1;
+    const double gain = is_large ? 8 : 1;
+    const CannyOptions options{.kernel = is_large ? sobel5 : sobel,
+                               .norm = NormKind::inf,
+                               .conventions = {.npp_peaks = index % 3 == 0}};
+    Detection{paint(size, u8, 1, grain), gain * random.between(0, 12), gain * 70, options}.check();
+  }
+}
+
+TEST(Canny, TheTallerTilesOfLargeImagesGiveTheSameEdges) {
+  Random random;
+  const auto grain = [&](int, int, int) { return random.one_in(3000) ? 60 : random.between(0, 9); };
+  const Image source = paint({2401, 1203}, u8, 1, grain);
+  for (const Size size : {Size{1400, 701}, source.size()}) {
+    const CannyOptions options{.conventions = {.offset = Point{}}};
+    const Image edges = result_of(Detection{source, 9, 70, options, size}.trial());
+    const Image strong = result_of(Detection{source, 70, 70, options, size}.trial());
+    const auto count = [](const Image& image) { return std::ranges::count(samples_of(image), 255); };
+    EXPECT_GT(count(edges), 2 * count(strong));
+  }
+}
+
 TEST(Canny, ANanSpoilsOnlyItsSurroundings) {
   const auto step = [](int x, int y, int) { return x == 5 && y == 10 ? NAN : x < 5 ? 0 : 1; };
   for (const NormKind norm : {NormKind::l1, NormKind::l2, NormKind::inf}) {

@@ -26,7 +26,7 @@ using edging::Rules;
 using Reals = Lanes<float>;
 using Word = PeakMasks::Word;
 
-LANE_FN Reals square_root(Reals x) { return hn::Sqrt(x); }
+LANE_FN Reals whole_root(Reals x) { return round_down(hn::Sqrt(x)); }
 LANE_FN Reals absolute(Reals x) { return hn::Abs(x); }
 
 #include "ops/canny/math.inc"

@@ -1,5 +1,5 @@
 // Gradients and their peaks, over the lane layer (core/lanes/common.inc). A back end adds
-// `square_root(x)` and `absolute(x)`.
+// `whole_root(x)`, the square root rounded down, and `absolute(x)`.
 
 template <class V>
 struct Gradient {
@@ -76,7 +76,7 @@ LANE_FN Gradient<V> stronger_of(const Gradient<V>& earlier, const Gradient<V>& l
 template <class V>
 LANE_FN V strength_of(const Gradient<V>& gradient, const edging::Rules& rules) {
   const V norm = norm_of(gradient, rules.norm);
-  return rules.npp_peaks && rules.norm == NormKind::l2 ? round_down(square_root(norm)) : norm;
+  return rules.npp_peaks && rules.norm == NormKind::l2 ? whole_root(norm) : norm;
 }
 
 /// Where the two neighbours lie. If it is none of these, they are up right and down left.
