@@ -21,17 +21,18 @@ Npp8u* npp_scratch() {
   return buffer.view().row<Npp8u>(0);
 }
 
-Benchmark edges(const std::string& name, CannyKernel kernel, int channels) {
+/// NPP does not follow edges, so only `as_npp` does the same job as NPP.
+Benchmark edges(const std::string& name, CannyKernel kernel, int channels, bool as_npp = false) {
   const bool is_large = kernel == CannyKernel::sobel5;
   const int low = is_large ? 800 : 50;
-  const int high = 3 * low;
+  const int high = as_npp ? low : 3 * low;
   const auto make = [=](Size size, const Pictures& pictures) {
     Case job;
     job.inputs.push_back(pictures(size, u8, channels));
     fill(job.outputs.emplace_back(size, u8), 0);
-    const auto ours = [=](bool as_npp) -> Job {
-      const CannyOptions options{.kernel = kernel, .conventions = {.npp_peaks = as_npp}};
-      return [=](const Frame& f) { canny(f.in[0], f.out[0], low, high, options, f.stream); };
+    const CannyOptions options{.kernel = kernel, .conventions = {.npp_peaks = as_npp}};
+    const Job ours = [=](const Frame& f) {
+      canny(f.in[0], f.out[0], low, high, options, f.stream);
     };
     const Job opencv = [=](const Frame& f) {
       cv::Canny(as_mat(f.in[0]), as_mat(f.out[0]), low, high, is_large ? 5 : 3, true);
@@ -45,8 +46,8 @@ Benchmark edges(const std::string& name, CannyKernel kernel, int channels) {
                           low, high, nppiNormL2, NPP_BORDER_REPLICATE, npp_scratch(),
                           npp_context(f.stream));
         });
-    job.on_cpu = {ours(false), opencv};
-    job.on_gpu = {ours(true), npp, false};  // NPP does not follow edges.
+    job.on_cpu = {ours, as_npp ? Job() : opencv};
+    job.on_gpu = {ours, npp, as_npp};
     return job;
   };
   return {"canny " + name + " " + format_name(u8, channels), make};
@@ -126,25 +127,31 @@ Case flood_from_markers(Size size, const Pictures& pictures) {
   return job;
 }
 
-/// Both work in place, so each call starts with a copy.
-Case flood_as_npp(Size size, const Pictures& pictures) {
-  Case job;
-  job.inputs.push_back(pictures(size, u8, 1));
-  fill(job.outputs.emplace_back(size, u8), 0);
-  const Job ours = [](const Frame& f) {
-    copy(f.in[0], f.out[0], {}, f.stream);
-    level_basins(f.out[0], {}, {}, f.stream);
+/// Both work in place, so each call starts with a copy. A few of NPP's labels differ.
+Benchmark basins(const std::string& name, bool with_labels) {
+  const auto make = [=](Size size, const Pictures& pictures) {
+    Case job;
+    job.inputs.push_back(pictures(size, u8, 1));
+    fill(job.outputs.emplace_back(size, u8), 0);
+    if (with_labels) fill(job.outputs.emplace_back(size, u32), 0);
+    const auto labels_of = [=](const Frame& f) { return with_labels ? f.out[1] : View{}; };
+    const Job ours = [=](const Frame& f) {
+      copy(f.in[0], f.out[0], {}, f.stream);
+      level_basins(f.out[0], labels_of(f), {}, f.stream);
+    };
+    const Job npp = npp_job<decltype(nppiSegmentWatershed_8u_C1IR_Ctx)>(
+        "nppiSegmentWatershed_8u_C1IR_Ctx", [=](auto* function, const Frame& f) {
+          const View labels = labels_of(f);
+          copy(f.in[0], f.out[0], {}, f.stream);
+          return function(f.out[0].row<Npp8u>(0), npp_step(f.out[0]), labels.row<Npp32u>(0),
+                          npp_step(labels), nppiNormInf, NPP_WATERSHED_SEGMENT_BOUNDARIES_NONE,
+                          npp_size(f.out[0]), npp_scratch(), npp_context(f.stream));
+        });
+    job.on_cpu = {ours, {}};
+    job.on_gpu = {ours, npp};
+    return job;
   };
-  const Job npp = npp_job<decltype(nppiSegmentWatershed_8u_C1IR_Ctx)>(
-      "nppiSegmentWatershed_8u_C1IR_Ctx", [](auto* function, const Frame& f) {
-        copy(f.in[0], f.out[0], {}, f.stream);
-        return function(f.out[0].row<Npp8u>(0), npp_step(f.out[0]), nullptr, 0, nppiNormInf,
-                        NPP_WATERSHED_SEGMENT_BOUNDARIES_NONE, npp_size(f.out[0]), npp_scratch(),
-                        npp_context(f.stream));
-      });
-  job.on_cpu = {ours, {}};
-  job.on_gpu = {ours, npp};
-  return job;
+  return {name, make};
 }
 
 /// OpenCV is given the two parts as planes.
@@ -168,6 +175,9 @@ Case magnitudes(Size size, const Pictures& pictures) {
 const Registration kSegmentation({edges("3", CannyKernel::sobel, 1),
                                   edges("5", CannyKernel::sobel5, 1),
                                   edges("3", CannyKernel::sobel, 3),
+                                  edges("as NPP's 3", CannyKernel::sobel, 1, true),
+                                  edges("as NPP's 5", CannyKernel::sobel5, 1, true),
+                                  edges("as NPP's 3", CannyKernel::sobel, 3, true),
                                   distances("noise", half_of_all),
                                   distances("blobs", around_blobs),
                                   distances("points", one_in_10000),
@@ -176,7 +186,8 @@ const Registration kSegmentation({edges("3", CannyKernel::sobel, 1),
                                   distances("blobs", around_blobs, true),
                                   distances("points", one_in_10000, true),
                                   {"watershed from markers", flood_from_markers},
-                                  {"watershed as NPP's", flood_as_npp},
+                                  basins("watershed as NPP's", false),
+                                  basins("watershed as NPP's, labelled", true),
                                   {"magnitude f32x2", magnitudes}});
 
 }  // namespace

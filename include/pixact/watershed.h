@@ -59,8 +59,11 @@ struct BasinStyle {
 /// NPP's watershed, which has no markers, on one channel of u8 or u16 and in place.
 ///
 /// Each pixel takes the height of its floor: the pixel at which it comes to rest if it keeps moving
-/// to the first of its lowest neighbours while that is lower. Unless `labels` is empty, it receives
-/// the regions of one floor height, as from `label_by_first_pixel`.
+/// to the first of its lowest neighbours while that is lower.
+///
+/// Unless `labels` is empty, it receives the segments. A pixel lies in that of its floor, and a
+/// floor in that of each neighbour whose floor is as high. A segment's label is the raster index of
+/// its first floor, moved up by a pixel and with 8-connectivity also left, within the image.
 PIXACT_API void level_basins(View image, View labels, const BasinStyle& style, Stream stream = {});
 
 }  // namespace pixact

@@ -1,5 +1,4 @@
 #include <pixact/distance.h>
-#include <pixact/label.h>
 #include <pixact/watershed.h>
 
 #include <algorithm>
@@ -115,6 +114,15 @@ TEST(Watershed, EveryTypeEqualsTheDefinition) {
   }
 }
 
+TEST(Watershed, EveryRoundJoinsBasinsAcrossStripsAndTiles) {
+  Random random;
+  const auto marker = [&](int, int, int) { return random.one_in(3000) ? random.between(1, 99) : 0; };
+  for (const int connectivity : {4, 8}) {
+    const Flood flood{noise({70, 200}, u8, 1, random), paint({70, 200}, u8, 1, marker), connectivity};
+    EXPECT_TRUE(same_bits(result_of(flood.trial(false)), flood.expected()));
+  }
+}
+
 TEST(Watershed, ABasinWithoutAMarkerGoesOverItsLowestPass) {
   const Flood flood{picture({9, 1}, u8, {0, 3, 8, 2, 1, 5, 4, 3, 0}),
                     picture({9, 1}, u8, {1, 0, 0, 0, 0, 0, 0, 0, 2})};
@@ -171,18 +179,50 @@ TEST(Watershed, RefusesBadArguments) {
                     ErrorCode::unsupported));
 }
 
-Image floors_of(const Image& image, int connectivity) {
-  const std::vector<double> heights = samples_of(image);
-  const auto height = [&](int i) { return heights[i]; };
-  return paint(image.size(), image.type(), 1, [&](int x, int y, int) {
-    for (int pixel = y * image.width() + x;;) {
-      std::vector<int> choices = neighbours_of(pixel, image.size(), connectivity);
+/// The definition of `level_basins`.
+struct Descent {
+  const Image& image;
+  int connectivity;
+  Size size = image.size();
+  std::vector<double> heights = samples_of(image);
+
+  [[nodiscard]] int floor_of(int pixel) const {
+    for (;;) {
+      std::vector<int> choices = neighbours_of(pixel, size, connectivity);
       choices.insert(choices.begin(), pixel);
-      const int lowest = std::ranges::min(choices, {}, height);
-      if (std::exchange(pixel, lowest) == lowest) return heights[pixel];
+      const int lowest = std::ranges::min(choices, {}, [&](int i) { return heights[i]; });
+      if (std::exchange(pixel, lowest) == lowest) return pixel;
     }
-  });
-}
+  }
+
+  [[nodiscard]] Image floors() const {
+    return paint(size, image.type(), 1,
+                 [&](int x, int y, int) { return heights[floor_of(y * size.width + x)]; });
+  }
+
+  [[nodiscard]] Image segments() const {
+    std::vector<int> floors(heights.size());
+    for (int i = 0; i < std::ssize(floors); ++i) floors[i] = floor_of(i);
+    std::vector<int> firsts = floors;
+    const auto first_of = [&](int i) {
+      while (firsts[i] != i) i = firsts[i] = firsts[firsts[i]];
+      return i;
+    };
+    for (int pixel = 0; pixel < std::ssize(floors); ++pixel) {
+      if (floors[pixel] != pixel) continue;
+      for (const int neighbour : neighbours_of(pixel, size, connectivity)) {
+        if (heights[floors[neighbour]] != heights[pixel]) continue;
+        const auto [early, late] = std::minmax({first_of(pixel), first_of(neighbour)});
+        firsts[late] = early;
+      }
+    }
+    return paint(size, u32, 1, [&](int x, int y, int) {
+      const int first = first_of(y * size.width + x);
+      return std::max(first / size.width - 1, 0) * size.width +
+             std::max(first % size.width - (connectivity == 8 ? 1 : 0), 0);
+    });
+  }
+};
 
 TEST(Basins, EveryOutlineIsDrawnOnTheFloors) {
   using enum BasinStyle::Outline;
@@ -192,9 +232,13 @@ TEST(Basins, EveryOutlineIsDrawnOnTheFloors) {
     const double brightest = range_of(type).highest;
     const BasinStyle style{random.pick({4, 8}), BasinStyle::Outline{index % 5}};
     const Size size{random.between(1, 70), random.between(1, 80)};
-    const Image image = paint(
-        size, type, 1, [&](int, int, int) { return (brightest + 1) / 2 + random.between(-2, 30); });
-    const Image floors = floors_of(image, style.connectivity);
+    const int tallest = random.pick({-1, 2, 30});
+    const int rarity = random.pick({1, 1, 9});
+    const Image image = paint(size, type, 1, [&](int, int, int) {
+      return (brightest + 1) / 2 + (random.one_in(rarity) ? random.between(-2, tallest) : 0);
+    });
+    const Descent basins{image, style.connectivity};
+    const Image floors = basins.floors();
     const Image drawn = paint(size, type, 1, [&](int x, int y, int) {
       const double own = sample_at(floors, x, y);
       const bool is_outline = own != sample_at(floors, std::max(x - 1, 0), y) ||
@@ -204,8 +248,7 @@ TEST(Basins, EveryOutlineIsDrawnOnTheFloors) {
           style.outline == white || (style.outline == contrast && 2 * own < brightest);
       return is_white ? brightest : 0;
     });
-    Image labels(size, u32);
-    label_by_first_pixel(std::array{floors.view()}, std::array{labels.view()}, style.connectivity);
+    const Image labels = basins.segments();
 
     const Image before = flat(size, u32, 1, 7);
     const std::vector<Image> results =

@@ -1,8 +1,10 @@
-// The watershed on the CPU. Threads find the basins and their passes, and one joins them.
+// The watershed on the CPU. Threads take strips: they find the basins and their passes, and join
+// all that no other strip can reach. One thread then joins the few regions that remain.
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <memory>
+#include <numeric>
 #include <vector>
 
 #include "core/threads.h"
@@ -26,7 +28,8 @@ using std::uint16_t;
 using std::uint32_t;
 using std::uint8_t;
 
-constexpr double kNanosecondsPerPixel = 3;  // Of each step.
+constexpr double kNanosecondsToFlood = 12;  // A pixel.
+constexpr double kNanosecondsToPaint = 1;
 constexpr int kStripRows = 64;
 constexpr int kSlack = 16;  // After a row, for the rest of its last vector.
 
@@ -76,19 +79,29 @@ class LevelRows {
   std::array<Level*, 3> rows_{};
 };
 
-/// The bit of a place in a byte of neighbours.
-constexpr int bit_of(int place) { return place - (place > kOwnPlace); }
+/// Some rows, whose nodes count from the row above them. Each pixel of that row, and of the one
+/// below them, is a root.
+struct Strip {
+  int top;
+  int bottom;
+  int width;
+  StripForest forest;
+  uint8_t* earlier;  ///< For each node, a bit for each neighbour that is flooded before it.
 
-/// Gives each pixel of some rows its first parent, and notes its earlier neighbours if asked.
+  [[nodiscard]] uint32_t first_node(int y) const { return (y - top + 1) * width; }
+  [[nodiscard]] uint32_t offset() const { return static_cast<uint32_t>(top - 1) * width; }
+};
+
+/// Gives each pixel its first parent, and notes its earlier neighbours unless it only descends.
 template <bool kDiagonals>
-void descend(const Plan& plan, int top, int bottom, Basins basins, uint8_t* earlier) {
+void descend(const Plan& plan, const Strip strip) {
   const Tag<Level> d;
   const Tag<double> reals;  // They are in the same order, and every target can compare them.
   const int width = plan.heights.width;
-  LevelRows rows(plan, top);
+  LevelRows rows(plan, strip.top);
   std::vector<Level> findings(width + kSlack);
   constexpr int kFirstBit = 8;
-  for (int y = top; y < bottom; ++y) {
+  for (int y = strip.top; y < strip.bottom; ++y) {
     rows.move_to(y);
     const Level* around[kPlaces];
     for (int place = 0; place < kPlaces; ++place) around[place] = rows.at(place);
@@ -109,12 +122,12 @@ void descend(const Plan& plan, int top, int bottom, Basins basins, uint8_t* earl
       }
       hn::StoreU(bits | (hn::BitCast(d, least) & hn::Set(d, (1 << kRankBits) - 1)), d, found + x);
     }
-    const uint32_t first = uint32_t{1} * y * width;
+    const uint32_t first = strip.first_node(y);
     const Level* HWY_RESTRICT own = around[kOwnPlace];
-    uint32_t* HWY_RESTRICT parents = basins.parents + first;
+    uint32_t* HWY_RESTRICT parents = strip.forest.parents + first;
     for (int x = 0; x < width; ++x) parents[x] = first_parent(first + x, own[x], found[x], width);
-    if (earlier == nullptr) continue;
-    uint8_t* HWY_RESTRICT bits = earlier + first;
+    if (plan.only_descends()) continue;
+    uint8_t* HWY_RESTRICT bits = strip.earlier + first;
     for (int x = 0; x < width; ++x) bits[x] = own[x] == kNeverFlooded ? 0 : found[x] >> kFirstBit;
   }
 }
@@ -131,9 +144,8 @@ constexpr auto kSetBits = [] {
   return table;
 }();
 
-/// `roots` may be read for a row and a pixel beyond both ends.
-void find_passes(const Plan& plan, int top, int bottom, const uint32_t* roots,
-                 const uint8_t* earlier, PassList& passes) {
+template <bool kDiagonals>
+void find_passes(const Plan& plan, const Strip strip, PassList& passes) {
   constexpr int kNeighbours = kPlaces - 1;
   constexpr int kChunk = 64;
   const Tag<uint32_t> d;
@@ -143,12 +155,12 @@ void find_passes(const Plan& plan, int top, int bottom, const uint32_t* roots,
   for (int place = 0; place < kPlaces; ++place) {
     if (place != kOwnPlace) offsets[bit_of(place)] = step_to(place).y * width + step_to(place).x;
   }
-  LevelRows rows(plan, top);
-  for (int y = top; y < bottom; ++y) {
+  LevelRows rows(plan, strip.top);
+  for (int y = strip.top; y < strip.bottom; ++y) {
     rows.move_to(y);
     for (int start = 0; start < width; start += kChunk) {
-      const int64_t first = int64_t{y} * width + start;
-      const uint32_t* const own_roots = roots + first;
+      const uint32_t first = strip.first_node(y) + start;
+      const uint32_t* const own_roots = strip.forest.parents + first;
       // A byte for each pixel: its earlier neighbours in basins that its own could join.
       uint8_t foreign[kChunk]{};
       const int count = std::min(kChunk, width - start);
@@ -157,12 +169,14 @@ void find_passes(const Plan& plan, int top, int bottom, const uint32_t* roots,
         const auto unjoinable = own & hn::Set(d, kMarked);
         auto bits = hn::Zero(d);
         LANE_UNROLL
-        for (int bit = 0; bit < kNeighbours; ++bit) {
+        for (int place = 0; place < kPlaces; ++place) {
+          if (!is_neighbour(place, kDiagonals)) continue;
+          const int bit = bit_of(place);
           const auto other = hn::LoadU(d, own_roots + x + offsets[bit]);
           bits |= hn::IfThenElseZero(hn::AndNot(other == own, (other & unjoinable) == hn::Zero(d)),
                                      hn::Set(d, 1 << bit));
         }
-        const auto wanted = hn::LoadN(bytes, earlier + first + x, count - x);
+        const auto wanted = hn::LoadU(bytes, strip.earlier + first + x);
         hn::StoreU(hn::TruncateTo(bytes, bits) & wanted, bytes, foreign + x);
       }
       const Level* const levels = rows.at(kOwnPlace) + start;
@@ -184,19 +198,87 @@ void find_passes(const Plan& plan, int top, int bottom, const uint32_t* roots,
   }
 }
 
-template <class Label>
-void paint_rows(const Plan& plan, int top, int bottom, Basins basins) {
-  const ConstPlane markers = plan.markers;
-  uint32_t known_root = 0;
-  Label label = 0;
+/// Floods strips one after another, in the same memory.
+class StripFlooder {
+ public:
+  StripFlooder(const Plan& plan, ImageForest image)
+      : plan_(plan),
+        image_(image),
+        parents_((std::min(kStripRows, plan.heights.height) + 2) * plan.heights.width + 2 * kSlack),
+        earlier_(parents_.size()) {}
+
+  /// Gives each pixel its parent in the image's forest. Returns the passes that remain open.
+  std::vector<Pass> flood(int top) {
+    const int width = plan_.heights.width;
+    const int bottom = std::min(top + kStripRows, plan_.heights.height);
+    const Strip strip{top, bottom, width, {parents_.data() + kSlack}, earlier_.data()};
+    uint32_t* const parents = strip.forest.parents;
+    for (const uint32_t first : {strip.first_node(top - 1), strip.first_node(bottom)}) {
+      std::iota(parents + first, parents + first + width, first);
+    }
+    (plan_.diagonals ? descend<true> : descend<false>)(plan_, strip);
+    const uint32_t begin = strip.first_node(top);
+    const uint32_t end = strip.first_node(bottom);
+    for (uint32_t node = begin; node < end; ++node) strip.forest.root_of(node);
+    std::vector<Pass> open;
+    if (!plan_.only_descends()) {
+      (plan_.diagonals ? find_passes<true> : find_passes<false>)(plan_, strip, passes_);
+      if (top > 0) flag_rim(strip, top - 1);
+      if (bottom < plan_.heights.height) flag_rim(strip, bottom - 1);
+      open = joiner_.join_within(strip.forest, passes_.take(), strip.offset());
+    }
+    const uint32_t offset = strip.offset();
+    for (uint32_t node = begin; node < end; ++node) {
+      image_.parents[node + offset] = in_image(strip.forest.parent_of(parents[node]), offset);
+    }
+    return open;
+  }
+
+ private:
+  /// Flags the basins of a row and the next.
+  static void flag_rim(const Strip& strip, int y) {
+    for (uint32_t node = strip.first_node(y); node < strip.first_node(y + 2); ++node) {
+      const uint32_t root = strip.forest.parent_of(node);
+      strip.forest.set_parent(root, root | kOnRim);
+    }
+  }
+
+  const Plan& plan_;
+  ImageForest image_;
+  std::vector<uint32_t> parents_;
+  std::vector<uint8_t> earlier_;
+  PassList passes_;
+  Joiner joiner_;
+};
+
+/// Writes `label_of(root)` for each pixel.
+template <class Label, class LabelOf>
+void paint_rows(const Plane plane, int top, int bottom, ImageForest forest, LabelOf label_of) {
+  uint32_t known_root = forest.root_of(0);
+  Label label = label_of(known_root);
   for (int y = top; y < bottom; ++y) {
-    auto* const labels = reinterpret_cast<Label*>(plan.labels.row(y));
-    const uint32_t first = uint32_t{1} * y * markers.width;
-    for (int x = 0; x < markers.width; ++x) {
-      const uint32_t root = basins.root_of(first + x);
-      if (root != std::exchange(known_root, root)) label = label_of_root<Label>(markers, root);
+    auto* const labels = reinterpret_cast<Label*>(plane.row(y));
+    const uint32_t first = uint32_t{1} * y * plane.width;
+    for (int x = 0; x < plane.width; ++x) {
+      // Once a path is short, this changes only where the label does.
+      if (forest.parent_of(forest.parent_of(first + x)) != known_root) {
+        known_root = forest.root_of(first + x);
+        label = label_of(known_root);
+      }
       labels[x] = label;
     }
+  }
+}
+
+template <class T>
+void join_floors(const Plan plan, ImageForest forest) {
+  const auto unite = [&](uint32_t a, uint32_t b) {
+    a = forest.root_of(a);
+    b = forest.root_of(b);
+    forest.set_parent(std::max(a, b), std::min(a, b));
+  };
+  for (int y = 0; y < plan.heights.height; ++y) {
+    for (int x = 0; x < plan.heights.width; ++x) join_floor<T>(plan, {x, y}, unite);
   }
 }
 
@@ -211,7 +293,7 @@ void outline_rows(const Outlining outlining, int top, int bottom) {
 
 /// Calls `body(top, bottom)` for each strip.
 void for_each_strip(const ConstPlane& image, const RangeBody& body) {
-  parallel_for(divide_up(image.height, kStripRows), kNanosecondsPerPixel * kStripRows * image.width,
+  parallel_for(divide_up(image.height, kStripRows), kNanosecondsToPaint * kStripRows * image.width,
                [&](int64_t begin, int64_t end) {
                  for (int64_t top = begin * kStripRows; top < end * kStripRows; top += kStripRows) {
                    body(top, std::min<int64_t>(top + kStripRows, image.height));
@@ -223,39 +305,30 @@ void for_each_strip(const ConstPlane& image, const RangeBody& body) {
 
 void flood_on_cpu(const Plan& plan) {
   const ConstPlane& image = plan.heights;
-  const std::size_t pixels = std::size_t{1} * image.width * image.height;
-  const std::size_t margin = image.width + 2 * kSlack;
-  const auto memory = std::make_unique_for_overwrite<uint32_t[]>(pixels + 2 * margin);
-  const Basins basins{memory.get() + margin};
-  std::fill_n(memory.get(), margin, 0);
-  std::fill_n(basins.parents + pixels, margin, 0);
-  const auto earlier =
-      plan.only_descends() ? nullptr : std::make_unique_for_overwrite<uint8_t[]>(pixels);
-
-  for_each_strip(image, [&](int top, int bottom) {
-    (plan.diagonals ? descend<true> : descend<false>)(plan, top, bottom, basins, earlier.get());
-  });
-  if (!plan.only_descends()) {
-    for_each_strip(image, [&](int64_t top, int64_t bottom) {
-      for (uint32_t node = top * image.width; node < bottom * image.width; ++node) {
-        basins.root_of(node);
-      }
+  const auto parents =
+      std::make_unique_for_overwrite<uint32_t[]>(std::size_t{1} * image.width * image.height);
+  const ImageForest forest{parents.get()};
+  std::vector<std::vector<Pass>> strips(divide_up(image.height, kStripRows));
+  parallel_for(std::ssize(strips), kNanosecondsToFlood * kStripRows * image.width,
+               [&](int64_t begin, int64_t end) {
+                 StripFlooder flooder(plan, forest);
+                 for (int64_t i = begin; i < end; ++i) strips[i] = flooder.flood(i * kStripRows);
+               });
+  std::vector<Pass> open;
+  for (const std::vector<Pass>& strip : strips) open.insert(open.end(), strip.begin(), strip.end());
+  Joiner().join_across(forest, open);
+  labelling::visit_size(plan.marker_bytes, [&]<class Label>() {
+    const auto label_of = [&](uint32_t root) { return label_of_root<Label>(plan, root); };
+    for_each_strip(image, [&](int top, int bottom) {
+      paint_rows<Label>(plan.labels, top, bottom, forest, label_of);
     });
-    std::vector<std::vector<Pass>> strips(divide_up(image.height, kStripRows));
-    parallel_for(std::ssize(strips), kNanosecondsPerPixel * kStripRows * image.width,
-                 [&](int64_t begin, int64_t end) {
-                   PassList passes;
-                   for (int top = begin * kStripRows; top < end * kStripRows; top += kStripRows) {
-                     find_passes(plan, top, std::min(top + kStripRows, image.height),
-                                 basins.parents, earlier.get(), passes);
-                     strips[top / kStripRows] = passes.take();
-                   }
-                 });
-    join_basins(basins, std::move(strips));
-  }
-  const auto paint =
-      labelling::visit_size(plan.marker_bytes, []<class Label>() { return &paint_rows<Label>; });
-  for_each_strip(image, [&](int top, int bottom) { paint(plan, top, bottom, basins); });
+  });
+  if (plan.segments.data == nullptr) return;
+  (plan.marker_bytes == 1 ? join_floors<uint8_t> : join_floors<uint16_t>)(plan, forest);
+  const auto label_of = [&](uint32_t root) { return segment_label(plan, root); };
+  for_each_strip(image, [&](int top, int bottom) {
+    paint_rows<uint32_t>(plan.segments, top, bottom, forest, label_of);
+  });
 }
 
 void draw_outlines_on_cpu(const Outlining& outlining) {

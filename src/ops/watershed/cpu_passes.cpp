@@ -1,75 +1,84 @@
 // Sorting the passes of a watershed, and joining basins at them.
 #include "ops/watershed/cpu_passes.h"
 
-#include <array>
 #include <bit>
-#include <memory>
 #include <numeric>
-#include <span>
 
 namespace pixact::flooding {
 namespace {
 
-constexpr int kDigitBits = 10;
+using std::uint32_t;
+
+constexpr int kDigitBits = 9;
 constexpr Level kDigitMask = (1 << kDigitBits) - 1;
 
 /// One step of a radix sort, which keeps equal digits in order.
-template <class Parts>
-void sort_by_digit(const Parts& parts, int shift, Pass* sorted) {
+void sort_by_digit(std::span<const Pass> passes, int shift, Pass* sorted) {
   std::array<std::size_t, 1 << kDigitBits> starts{};
-  for (const auto& part : parts) {
-    for (const Pass& pass : part) ++starts[pass.level >> shift & kDigitMask];
-  }
+  for (const Pass& pass : passes) ++starts[pass.level >> shift & kDigitMask];
   std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), std::size_t{0});
-  for (const auto& part : parts) {
-    for (const Pass& pass : part) sorted[starts[pass.level >> shift & kDigitMask]++] = pass;
-  }
+  for (const Pass& pass : passes) sorted[starts[pass.level >> shift & kDigitMask]++] = pass;
 }
 
-/// Clears the digit that starts at the lowest set bit, if there is one, and returns its shift.
-int take_digit(Level& bits) {
-  const int shift = bits == 0 ? 0 : std::countr_zero(bits);
-  bits &= ~(kDigitMask << shift);
-  return shift;
-}
-
-/// Skips the bits that all levels share.
-std::unique_ptr<Pass[]> sorted_by_level(std::vector<std::vector<Pass>> strips, std::size_t count) {
-  Level in_any = 0;
-  Level in_all = ~Level{0};
-  for (const std::vector<Pass>& strip : strips) {
-    for (const Pass& pass : strip) in_any |= pass.level, in_all &= pass.level;
-  }
-  Level differing = in_any & ~in_all;
-  auto sorted = std::make_unique_for_overwrite<Pass[]>(count);
-  sort_by_digit(strips, take_digit(differing), sorted.get());
-  strips.clear();
-  auto spare = std::make_unique_for_overwrite<Pass[]>(count);
-  while (differing != 0) {
-    sort_by_digit(std::array{std::span(sorted.get(), count)}, take_digit(differing), spare.get());
-    sorted.swap(spare);
-  }
-  return sorted;
+/// The roots on both sides of a pass. It starts to load those of a later one.
+template <class Forest>
+std::pair<uint32_t, uint32_t> roots_at(Forest forest, std::span<const Pass> passes, std::size_t i) {
+  constexpr std::size_t kLookAhead = 16;
+  const Pass& soon = passes[std::min(i + kLookAhead, passes.size() - 1)];
+  forest.prefetch(soon.first());
+  forest.prefetch(soon.second());
+  return {forest.root_of(passes[i].first()), forest.root_of(passes[i].second())};
 }
 
 }  // namespace
 
-void join_basins(Basins basins, std::vector<std::vector<Pass>> strips) {
-  std::size_t count = 0;
-  for (const std::vector<Pass>& strip : strips) count += strip.size();
-  const std::unique_ptr<Pass[]> passes = sorted_by_level(std::move(strips), count);
+std::span<Pass> Joiner::sort(std::span<Pass> passes) {
+  if (spare_.size() < passes.size()) spare_.resize(passes.size());
+  std::span<Pass> spare(spare_.data(), passes.size());
+  Level differing = 0;
+  for (const Pass& pass : passes) differing |= pass.level ^ passes[0].level;
+  while (differing != 0) {
+    const int shift = std::countr_zero(differing);
+    differing &= ~(kDigitMask << shift);
+    sort_by_digit(passes, shift, spare.data());
+    std::swap(passes, spare);
+  }
+  return passes;
+}
 
-  constexpr std::size_t kLookAhead = 16;
-  for (std::size_t i = 0; i < count; ++i) {
-    const std::uint64_t soon = passes[std::min(i + kLookAhead, count - 1)].basins;
-    __builtin_prefetch(basins.parents + soon % kMarked);
-    __builtin_prefetch(basins.parents + (soon >> 32) % kMarked);
-    const std::uint32_t a = basins.root_of(static_cast<std::uint32_t>(passes[i].basins));
-    const std::uint32_t b = basins.root_of(passes[i].basins >> 32);
-    // A marked root is the larger, and stays a root.
-    const std::uint32_t small = std::min(a, b);
-    basins.entry(small).store((small & kMarked) != 0 ? small : std::max(a, b),
-                              std::memory_order_relaxed);
+std::vector<Pass> Joiner::join_within(StripForest forest, std::span<Pass> passes, uint32_t offset) {
+  passes = sort(passes);
+  open_.make_room(passes.size());
+  std::size_t joins = 0;
+  for (std::size_t i = 0; i < passes.size(); ++i) {
+    const auto [a, b] = roots_at(forest, passes, i);
+    const Level level = passes[i].level;
+    // A root with a flag is the larger, and stays a root.
+    const uint32_t small = std::min(a, b);
+    const uint32_t large = std::max(a, b);
+    const bool is_free = small < kOnRim;
+    forest.set_parent(small, is_free ? large : small);
+    passes[joins].basins = small;
+    joins += is_free & (a != b);
+    if (!is_free & (small < kMarked) & (a != b)) {
+      open_.add(level, in_image(a, offset), in_image(b, offset));
+    }
+  }
+  // Taken backwards, each region's parent already points at its root.
+  while (joins > 0) {
+    const uint32_t joined = passes[--joins].second();
+    forest.set_parent(joined, forest.parent_of(forest.parent_of(joined)));
+  }
+  const std::span<const Pass> open = open_.take();
+  return {open.begin(), open.end()};
+}
+
+void Joiner::join_across(ImageForest forest, std::span<Pass> passes) {
+  passes = sort(passes);
+  for (std::size_t i = 0; i < passes.size(); ++i) {
+    const auto [a, b] = roots_at(forest, passes, i);
+    const uint32_t small = std::min(a, b);
+    forest.set_parent(small, small < kMarked ? std::max(a, b) : small);
   }
 }
 

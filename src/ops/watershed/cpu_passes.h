@@ -5,6 +5,7 @@
 #include <array>
 #include <atomic>
 #include <cstdint>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -12,37 +13,48 @@
 
 namespace pixact::flooding {
 
-/// A union-find. Threads may look for roots at once, since all that they store is a root.
-struct Basins {
+/// Set in the root of a strip's region that other strips can reach.
+inline constexpr std::uint32_t kOnRim = 1U << 30;
+
+/// A union-find whose roots may carry `kFlags`. Threads may look for roots at once, since all that
+/// they store is a root.
+template <std::uint32_t kFlags>
+struct Forest {
   std::uint32_t* parents;
 
-  [[nodiscard]] std::atomic_ref<std::uint32_t> entry(std::uint32_t node) const {
-    return std::atomic_ref(parents[node & ~kMarked]);
-  }
   [[nodiscard]] std::uint32_t parent_of(std::uint32_t node) const {
-    return entry(node).load(std::memory_order_relaxed);
+    return std::atomic_ref(parents[node & ~kFlags]).load(std::memory_order_relaxed);
   }
+  void set_parent(std::uint32_t node, std::uint32_t parent) const {
+    std::atomic_ref(parents[node & ~kFlags]).store(parent, std::memory_order_relaxed);
+  }
+
+  void prefetch(std::uint32_t node) const { __builtin_prefetch(parents + (node & ~kFlags)); }
 
   /// Also points the node, and all on its way, at the root.
   std::uint32_t root_of(std::uint32_t node) const {
     std::uint32_t parent = parent_of(node);
     std::uint32_t root = parent_of(parent);
     if (parent_of(root) == root) {  // Most walks are short, and this way do not branch on how.
-      entry(node).store(root, std::memory_order_relaxed);
+      set_parent(node, root);
       return root;
     }
     for (std::uint32_t next; (next = parent_of(root)) != root;) root = next;
-    for (; parent != root; node = std::exchange(parent, parent_of(parent))) {
-      entry(node).store(root, std::memory_order_relaxed);
-    }
+    for (; parent != root; node = std::exchange(parent, parent_of(parent))) set_parent(node, root);
     return root;
   }
 };
+
+using ImageForest = Forest<kMarked>;
+using StripForest = Forest<kMarked | kOnRim>;
 
 /// Where a pixel of one basin meets an earlier one of another.
 struct Pass {
   Level level;
   std::uint64_t basins;  ///< A root in each half.
+
+  [[nodiscard]] std::uint32_t first() const { return basins >> 32; }
+  [[nodiscard]] std::uint32_t second() const { return static_cast<std::uint32_t>(basins); }
 };
 
 /// Collects passes in raster order. Only the lowest between two basins matters, so it drops most
@@ -68,8 +80,8 @@ class PassList {
     count_ += is_kept;
   }
 
-  /// Leaves the list empty.
-  [[nodiscard]] std::vector<Pass> take() {
+  /// Leaves the list empty. The passes last until it is next used.
+  [[nodiscard]] std::span<Pass> take() {
     std::size_t kept = 1;
     for (std::size_t i = 1; i < count_; ++i) {
       passes_[kept] = passes_[i];
@@ -77,7 +89,7 @@ class PassList {
     }
     recent_.fill(0);
     count_ = 1;
-    return {passes_.data() + 1, passes_.data() + kept};
+    return {passes_.data() + 1, kept - 1};
   }
 
  private:
@@ -89,7 +101,27 @@ class PassList {
   std::size_t count_ = 1;
 };
 
-/// Joins basins at the passes of consecutive strips, lowest first, as in Kruskal's algorithm.
-void join_basins(Basins basins, std::vector<std::vector<Pass>> strips);
+/// Joins basins at their passes, lowest first, as in Kruskal's algorithm. It keeps its memory.
+class Joiner {
+ public:
+  /// Joins each of a strip's regions that has no flag, and leaves each basin's parent a root.
+  /// Returns the passes between the others, with `offset` added to their nodes.
+  std::vector<Pass> join_within(StripForest forest, std::span<Pass> passes, std::uint32_t offset);
+
+  /// Takes what the strips have returned, from the top.
+  void join_across(ImageForest forest, std::span<Pass> passes);
+
+ private:
+  /// Keeps equal levels in order.
+  std::span<Pass> sort(std::span<Pass> passes);
+
+  std::vector<Pass> spare_;
+  PassList open_;
+};
+
+/// A strip's root, as a node of the image.
+inline std::uint32_t in_image(std::uint32_t root, std::uint32_t offset) {
+  return (root & ~kOnRim) + offset;
+}
 
 }  // namespace pixact::flooding

@@ -1,6 +1,5 @@
 // The entry points of the watershed.
 #include <pixact/distance.h>
-#include <pixact/label.h>
 #include <pixact/watershed.h>
 
 #include <algorithm>
@@ -108,10 +107,9 @@ void level_basins(View image, View labels, const BasinStyle& style, Stream strea
                        .markers = heights,
                        .marker_bytes = bytes,
                        .labels = plane_of(scratch.view()),
+                       .segments = labels.empty() ? Plane{} : plane_of(labels),
                        .diagonals = style.connectivity == 8});
     outline(flooding::Outlining{plane_of(floors), plane_of(image), bytes, style.outline});
-    if (!labels.empty())
-      label_by_first_pixel({&floors, 1}, {&labels, 1}, style.connectivity, stream);
   };
   call.run([&] { level(Memory::host, flooding::run_on_cpu, flooding::outline_on_cpu); },
            [&](auto on) {
