@@ -42,6 +42,8 @@ struct DistanceConventions {
   double highest_site = 0;
   /// Receives each pixel's position less its site's, as two i16, or their sizes as two u16.
   View offsets{};
+  /// Of two nearest sites in one column, the lower counts.
+  bool prefers_lower = false;
 };
 
 /// Which pixels are sites, and how distances are written.

@@ -19,7 +19,8 @@ struct Transform {
   [[nodiscard]] Image expected_sites() const {
     std::vector<Point> sites;
     for (int x = 0; x < source.width(); ++x) {
-      for (int y = 0; y < source.height(); ++y) {
+      for (int i = 0; i < source.height(); ++i) {
+        const int y = options.conventions.prefers_lower ? source.height() - 1 - i : i;
         if ((sample_at(source, x, y) == 0) != options.invert) sites.push_back({x, y});
       }
     }
@@ -89,7 +90,8 @@ TEST(Distance, EveryTypeAndFormatEqualsTheDefinition) {
       const bool invert = random.one_in(2);
       const double other = random.one_in(2) ? range_of(type).highest : 1;
       const auto value = [&](int, int, int) { return random.one_in(rarity) != invert ? 0 : other; };
-      Transform{paint(size, type, 1, value), {DistanceFormat{index % 4}, invert}}.check();
+      const DistanceConventions ties{.prefers_lower = index % 3 == 0};
+      Transform{paint(size, type, 1, value), {DistanceFormat{index % 4}, invert, ties}}.check();
     }
   }
 }
@@ -104,7 +106,8 @@ TEST(Distance, FarSitesOnALatticeTieByTheRule) {
       site = {random.between(0, size.width / 2) / spacing * spacing + index % 2 * size.width / 3,
               random.between(0, size.height - 1) / spacing * spacing};
     }
-    Transform{with_sites_at(size, sites), {DistanceFormat{index % 4}}}.check();
+    const DistanceConventions ties{.prefers_lower = random.one_in(2)};
+    Transform{with_sites_at(size, sites), {DistanceFormat{index % 4}, false, ties}}.check();
   }
 }
 

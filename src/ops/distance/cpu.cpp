@@ -110,10 +110,8 @@ class RowSolver {
 
   void solve(int y) {
     find_gaps(y);
-    if (plan_.needs_sites() && reach_ <= kReachWithSites) {
-      search_nearby(long_keys_.data());
-    } else if (!plan_.needs_sites() && reach_ <= kReach) {
-      search_nearby(short_keys_.data());
+    if (reach_ <= (plan_.needs_sites() ? kReachWithSites : kReach) && !has_few_columns()) {
+      plan_.needs_sites() ? search_nearby(long_keys_.data()) : search_nearby(short_keys_.data());
     } else if (const int count = build_envelope(); count > 0) {
       read_envelope(count);
     } else {
@@ -146,6 +144,7 @@ class RowSolver {
     int* const site_rows = site_rows_.data();
     int* const gaps = gaps_.data();
     const auto here = hn::Set(d, y);
+    const auto handicap = hn::Set(d, int{plan_.prefers_lower});
     for (int x = 0, width = width_; x < width; x += kLanes<int>) {
       const auto bits = hn::LoadU(words, sites + x);
       const auto earlier = hn::BitCast(d, hn::ShiftLeftSame(bits, Bands::kRows - 1 - row));
@@ -154,9 +153,20 @@ class RowSolver {
                              hn::LeadingZeroCount(earlier));
       const auto down = select(later == hn::Zero(d), hn::LoadU(d, below + x) - here,
                                hn::TrailingZeroCount(later));
-      hn::StoreU(select(up > down, here + down, here - up), d, site_rows + x);
+      hn::StoreU(select(up + handicap > down, here + down, here - up), d, site_rows + x);
       hn::StoreU(hn::Min(hn::Min(up, down), hn::Set(d, kNoGap<Square>)), d, gaps + x);
     }
+  }
+
+  /// Whether so few columns have a site within reach that their envelope is quick.
+  bool has_few_columns() {
+    constexpr int kShortReach = 32;
+    constexpr int kPixelsPerColumn = 16;
+    if (reach_ <= kShortReach) return false;
+    const int* const gaps = gaps_.data();
+    int columns = 0;
+    for (int x = 0, width = width_, reach = reach_; x < width; ++x) columns += gaps[x] <= reach;
+    return columns * kPixelsPerColumn < width_;
   }
 
   /// Tries ever farther columns, until none can be nearer for any pixel of a group of vectors.

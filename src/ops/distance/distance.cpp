@@ -69,7 +69,8 @@ void transform(ConstView source, View sites, View distances, bool needs_distance
                               .sites = plane_or_null(sites),
                               .has_short_sites = !sites.empty() && sites.type == i16,
                               .offsets = plane_or_null(offsets),
-                              .has_unsigned_offsets = !offsets.empty() && offsets.type == u16};
+                              .has_unsigned_offsets = !offsets.empty() && offsets.type == u16,
+                              .prefers_lower = options.conventions.prefers_lower};
   call.run([&] { distancing::run_on_cpu(plan); }, [&](auto on) { run_on_gpu(plan, on); });
 }
 

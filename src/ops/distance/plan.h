@@ -41,6 +41,7 @@ struct Plan {
   bool has_short_sites = false;
   Plane offsets{};
   bool has_unsigned_offsets = false;
+  bool prefers_lower = false;
 
   [[nodiscard]] bool is_narrow() const {
     return std::max(source.width, source.height) <= kMaxNarrowSide;
@@ -114,14 +115,14 @@ struct Bands {
     return last_row(band, bits & -bits, otherwise);
   }
 
-  /// The row of the nearest site in a pixel's column; the higher of two.
-  [[nodiscard]] PIXACT_HOST_DEVICE int nearest_row(int x, int y) const {
+  /// The row of the nearest site in a pixel's column; unless asked, the higher of two.
+  [[nodiscard]] PIXACT_HOST_DEVICE int nearest_row(int x, int y, bool prefers_lower = false) const {
     const int band = y / kRows;
     const std::int64_t at = index(band, x);
     const std::uint32_t later = ~1U << y % kRows;
     const int up = last_row(band, sites[at] & ~later, above[at]);
     const int down = first_row(band, sites[at] & later, below[at]);
-    return y - up <= down - y ? up : down;
+    return y - up + int{prefers_lower} <= down - y ? up : down;
   }
 };
 
