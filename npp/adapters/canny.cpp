@@ -11,7 +11,7 @@ namespace {
 
 CannyKernel kernel_of(NppiDifferentialKernel filter, NppiMaskSize mask) {
   const bool is_sobel = filter == NPP_FILTER_SOBEL;
-  require(is_sobel || filter == NPP_FILTER_SCHARR, NPP_NOT_SUPPORTED_MODE_ERROR, "eFilterType",
+  require(is_sobel || filter == NPP_FILTER_SCHARR, NPP_BAD_ARGUMENT_ERROR, "eFilterType",
           "is neither Sobel nor Scharr");
   if (is_sobel && mask == NPP_MASK_SIZE_5_X_5) return CannyKernel::sobel5;
   require(mask == NPP_MASK_SIZE_3_X_3, NPP_MASK_SIZE_ERROR, "the mask",
@@ -20,10 +20,9 @@ CannyKernel kernel_of(NppiDifferentialKernel filter, NppiMaskSize mask) {
 }
 
 NormKind norm_of(NppiNorm norm) {
-  if (norm == nppiNormL1) return NormKind::l1;
-  if (norm == nppiNormL2) return NormKind::l2;
-  require(norm == nppiNormInf, NPP_NOT_SUPPORTED_MODE_ERROR, "eNorm", "is not a norm");
-  return NormKind::inf;
+  require(norm == nppiNormL1 || norm == nppiNormL2, NPP_BAD_ARGUMENT_ERROR, "eNorm",
+          "is neither nppiNormL1 nor nppiNormL2");
+  return norm == nppiNormL1 ? NormKind::l1 : NormKind::l2;
 }
 
 /// Strengths are whole numbers, and one that equals a threshold passes it.
@@ -40,8 +39,10 @@ NppStatus filter_canny(Call call, SourceInImage source, Destination destination,
   const CannyOptions options{.kernel = kernel_of(filter, mask),
                              .norm = norm_of(norm),
                              .conventions = {images.options.conventions.offset, true}};
-  canny(images.source, edges, just_below(std::min(low, high)), just_below(high), options,
-        call.stream);
+  require(low >= 0 && low <= high, NPP_BAD_ARGUMENT_ERROR, "nLowThreshold",
+          "is not between 0 and nHighThreshold");
+  // NPP keeps every peak that passes the low threshold, and programs are tuned to that.
+  canny(images.source, edges, just_below(low), just_below(low), options, call.stream);
   return NPP_SUCCESS;
 }
 

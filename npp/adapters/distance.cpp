@@ -36,13 +36,15 @@ NppStatus transform_distances(Call call, Sites sites, Voronoi voronoi, Destinati
           "is not implemented");
   require(std::max(size.width, size.height) <= NPP_MAX_16S, NPP_SIZE_ERROR, "the region",
           "has a side of more than 32767 pixels");
+  require(sites.lowest <= sites.highest, NPP_RANGE_ERROR, "nMinSiteValue",
+          "is not at most nMaxSiteValue");
   const ConstView source = call.read(sites.image, size)[0];
   View diagram = pairs_of(call, "the diagram", {voronoi.diagram, voronoi.diagram_step}, size, i16);
   View indices = pairs_of(call, "the indices", {voronoi.indices, voronoi.indices_step}, size, i16);
   const DistanceOptions options{
       .format = format_of(call.destination.type),
       .conventions = {sites.lowest, sites.highest,
-                      pairs_of(call, "the offsets", offsets, size, offsets_type)}};
+                      pairs_of(call, "the offsets", offsets, size, offsets_type), true}};
   const View distances = transform.data[0] == nullptr ? View{} : call.write(transform, size)[0];
   if (diagram.data == nullptr) std::swap(diagram, indices);
   require(diagram.data != nullptr || distances.data != nullptr ||

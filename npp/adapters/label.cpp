@@ -18,6 +18,9 @@ namespace {
 
 using Info = NppiCompressedMarkerLabelsInfo;
 
+constexpr int kDirectionBytes = sizeof(NppiContourPixelDirectionInfo);
+constexpr int kDirectionWords = kDirectionBytes / sizeof(Npp32u);
+
 void check_size(NppiSize size) {
   require(size.width > 0 && size.height > 0, NPP_SIZE_ERROR, "the region", "is empty or negative");
 }
@@ -86,6 +89,25 @@ void describe_contours(const ConstView& labels, const View& picture, const Conto
   if (contours.totals != nullptr) *contours.totals = totals;
   for (const View& list : count_lists) store_list(counts, list, stream);
   for (const View& list : offset_lists) store_list(offsets, list, stream);
+}
+
+/// Gives each entry its pixel's label, which is its first word, and clears the rest.
+void write_directions(const ConstView& labels, const View& directions, Stream stream) {
+  fill(directions, 0, {}, stream);
+  const bool is_packed = labels.stride == labels.row_bytes() &&
+                         directions.stride == directions.row_bytes() &&
+                         std::int64_t{labels.width} * labels.height <= kMaxSide;
+  const int rows = is_packed ? labels.height : 1;
+  const auto as_column = [&](auto view, int y, int pixel_bytes) {
+    view = view.region({0, y, 1, 1});
+    view.height = labels.width * rows;
+    view.stride = pixel_bytes;
+    return view;
+  };
+  for (int y = 0; y < labels.height; y += rows) {
+    copy(as_column(labels, y, sizeof(Npp32u)), as_column(directions, y, kDirectionBytes), {},
+         stream);
+  }
 }
 
 }  // namespace
@@ -165,8 +187,13 @@ NppStatus describe_markers(Call call, Npp32u* labels, int step, NppiSize size,
                            unsigned largest_label, Info* list, Contours contours) {
   const ConstView image = checked(call.write({labels, step}, size)[0]);
   const View to = bytes_of("the list", list, std::size_t{largest_label} + 1);
-  require(contours.directions == nullptr, NPP_NOT_SUPPORTED_MODE_ERROR, "pContoursDirectionImage",
-          "must be null, since contours are not traced");
+  View directions;
+  if (contours.directions != nullptr) {
+    require_pointer(contours.totals, "pContoursTotalsInfoHost");
+    require(size.width <= INT_MAX / kDirectionBytes, NPP_SIZE_ERROR, "the region", "is too wide");
+    directions = call.write_plane("the directions", {contours.directions, contours.directions_step},
+                                  {size.width * kDirectionWords, size.height}, SampleType::u32);
+  }
   View picture;
   if (contours.image != nullptr) {
     picture =
@@ -185,6 +212,7 @@ NppStatus describe_markers(Call call, Npp32u* labels, int step, NppiSize size,
     entries[label].oMarkerLabelBoundingBox = {left, top, right, bottom};
   }
   if (!picture.empty()) describe_contours(image, picture, contours, entries, call.stream);
+  if (!directions.empty()) write_directions(image, directions, call.stream);
   store_list(entries, to, call.stream);
   return NPP_SUCCESS;
 }

@@ -158,11 +158,11 @@ TEST_P(Markers, InfoListsAreasBoxesAndContours) {
   auto counts = pixels(3, Labels(3));
   Labels offsets(3);
   NppiContourTotalsInfo totals{};
-  const auto info = [&](Npp8u* image, NppiContourPixelDirectionInfo* directions) {
+  const auto info = [&](Npp8u* image, Npp32u* directions, int directions_step = 0) {
     return nppiCompressedMarkerLabelsUFInfo_32u_C1R(
         labels.data(), labels.step(), labels.size(), 3,
         reinterpret_cast<NppiCompressedMarkerLabelsInfo*>(list.data()), image, contours.step(),
-        directions, 0, &totals, counts.data(), nullptr, nullptr, offsets.data());
+        reinterpret_cast<NppiContourPixelDirectionInfo*>(directions), directions_step, &totals, counts.data(), nullptr, nullptr, offsets.data());
   };
   ASSERT_EQ(info(nullptr, nullptr), NPP_SUCCESS);
   EXPECT_EQ(list.samples(), (std::vector{12, 0, 0, 0, 0, 0, 0, 3, 3,  //
@@ -182,8 +182,19 @@ TEST_P(Markers, InfoListsAreasBoxesAndContours) {
   EXPECT_EQ(offsets, (Labels{0, 8, 13}));
   EXPECT_EQ(totals.nTotalImagePixelContourCount, 14);
   EXPECT_EQ(totals.nLongestImageContourPixelCount, 8);
-  NppiContourPixelDirectionInfo direction{};
-  EXPECT_EQ(info(contours.data(), &direction), NPP_NOT_SUPPORTED_MODE_ERROR);
+
+  constexpr int kWords = sizeof(NppiContourPixelDirectionInfo) / sizeof(Npp32u);
+  for (const int row : {5 * kWords, 5 * kWords + 1}) {
+    auto directions = pixels(row, Labels(4 * row, 7));
+    ASSERT_EQ(info(contours.data(), directions.data(), directions.step()), NPP_SUCCESS);
+    Labels wanted(4 * row, 7);
+    for (int y = 0; y < 4; ++y) {
+      std::fill_n(&wanted[y * row], 5 * kWords, 0);
+      for (int x = 0; x < 5; ++x) wanted[y * row + x * kWords] = labels.samples()[y * 5 + x];
+    }
+    EXPECT_EQ(directions.samples(), wanted);
+    EXPECT_EQ(info(contours.data(), directions.data(), 20), NPP_STEP_ERROR);
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(, Markers, testing::Values(Memory::host, Memory::device), memory_name);

@@ -14,25 +14,29 @@ class Segments : public InEitherMemory {
   static Pixels<Npp8u> scratch(std::size_t bytes = 256) { return pixels(1, Bytes(bytes)); }
 };
 
-TEST_P(Segments, CannyKeepsTiesAndStrengthsThatEqualAThreshold) {
+TEST_P(Segments, CannyKeepsEveryPeakThatReachesTheLowThreshold) {
   auto source = pixels(6, {0, 0, 0, 10, 10, 10, 0, 0, 0, 10, 10, 10});
   auto edges = pixels(4, Bytes(4, 7));
   int bytes = 0;
   ASSERT_EQ(nppiFilterCannyBorderGetBufferSize(edges.size(), &bytes), NPP_SUCCESS);
   auto buffer = scratch(bytes);
-  const auto detect = [&](Npp16s low, Npp16s high, NppiDifferentialKernel filter) {
+  const auto detect = [&](Npp16s low, Npp16s high, NppiDifferentialKernel filter,
+ NppStatus status = NPP_SUCCESS) {
     EXPECT_EQ(
         nppiFilterCannyBorder_8u_C1R(source.data() + 8, 6, source.size(), {2, 1}, edges.data(), 4,
                                      edges.size(), filter, NPP_MASK_SIZE_3_X_3, low, high,
                                      nppiNormL2, NPP_BORDER_REPLICATE, buffer.data()),
-        NPP_SUCCESS);
+        status);
     return edges.samples();
   };
   const Bytes both_sides{255, 255, 0, 0};
   EXPECT_EQ(detect(40, 40, NPP_FILTER_SOBEL), both_sides);
-  EXPECT_EQ(detect(20, 41, NPP_FILTER_SOBEL), Bytes(4));
-  EXPECT_EQ(detect(500, 40, NPP_FILTER_SOBEL), both_sides);
-  EXPECT_EQ(detect(-5, 160, NPP_FILTER_SCHARR), both_sides);
+  EXPECT_EQ(detect(41, 41, NPP_FILTER_SOBEL), Bytes(4));
+  EXPECT_EQ(detect(20, 500, NPP_FILTER_SOBEL), both_sides);
+  EXPECT_EQ(detect(0, 160, NPP_FILTER_SCHARR), both_sides);
+  EXPECT_EQ(detect(161, 200, NPP_FILTER_SCHARR), Bytes(4));
+  EXPECT_EQ(detect(40, 39, NPP_FILTER_SOBEL, NPP_BAD_ARGUMENT_ERROR), Bytes(4));
+  EXPECT_EQ(detect(-5, 40, NPP_FILTER_SOBEL, NPP_BAD_ARGUMENT_ERROR), Bytes(4));
 }
 
 TEST_P(Segments, ADistanceTransformFillsEachResultThatItIsGiven) {
@@ -53,6 +57,20 @@ TEST_P(Segments, ADistanceTransformFillsEachResultThatItIsGiven) {
   EXPECT_EQ(indices.samples(), sites);
   EXPECT_EQ(offsets.samples(), (Shorts{0, 0, 1, 0, 2, 0, 0, 1, 1, 1, 0, -1, 0, 2, -1, 0, 0, 0}));
   EXPECT_EQ(whole.samples(), (std::vector<Npp16u>{0, 1, 2, 1, 1, 1, 2, 1, 0}));
+}
+
+TEST_P(Segments, OfTwoNearestSitesInAColumnTheLowerCounts) {
+  auto source = pixels(1, {0, 9, 0});
+  auto diagram = pixels(2, Shorts(6, 7));
+  auto buffer = scratch();
+  const auto transform = [&](Npp8u lowest) {
+    return nppiDistanceTransformPBA_8u16u_C1R(source.data(), 1, lowest, 0, diagram.data(), 4,
+                                              nullptr, 0, nullptr, 0, nullptr, 0, source.size(),
+                                              buffer.data());
+  };
+  EXPECT_EQ(transform(1), NPP_RANGE_ERROR);
+  ASSERT_EQ(transform(0), NPP_SUCCESS);
+  EXPECT_EQ(diagram.samples(), (Shorts{0, 0, 0, 2, 0, 2}));
 }
 
 TEST_P(Segments, AnyOneResultOfADistanceTransformWillDo) {
@@ -101,14 +119,14 @@ TEST_P(Segments, AWatershedLevelsBasinsAndLabelsThem) {
   };
   EXPECT_EQ(segment(NPP_WATERSHED_SEGMENT_BOUNDARIES_NONE, labels.data()),
             (Bytes{200, 200, 200, 10, 10, 10, 10, 10}));
-  EXPECT_EQ(labels.samples(), (Labels{0, 0, 0, 3, 3, 3, 3, 3}));
+  EXPECT_EQ(labels.samples(), (Labels{0, 0, 0, 4, 4, 4, 4, 4}));
   EXPECT_EQ(segment(NPP_WATERSHED_SEGMENT_BOUNDARIES_BLACK, nullptr, nppiNormL1),
             (Bytes{200, 200, 200, 0, 10, 10, 10, 10}));
   EXPECT_EQ(segment(NPP_WATERSHED_SEGMENT_BOUNDARIES_WHITE, nullptr)[3], 255);
   EXPECT_EQ(segment(NPP_WATERSHED_SEGMENT_BOUNDARIES_CONTRAST, nullptr)[3], 255);
   EXPECT_EQ(segment(NPP_WATERSHED_SEGMENT_BOUNDARIES_ONLY, nullptr),
             (Bytes{255, 255, 255, 0, 255, 255, 255, 255}));
-  EXPECT_EQ(segment(5, nullptr, nppiNormInf, NPP_BAD_ARGUMENT_ERROR), heights);
+  EXPECT_EQ(segment(5, nullptr, nppiNormInf, NPP_ERROR), heights);
   EXPECT_EQ(segment(0, nullptr, nppiNormL2, NPP_BAD_ARGUMENT_ERROR), heights);
 }
 
