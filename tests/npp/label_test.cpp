@@ -162,7 +162,8 @@ TEST_P(Markers, InfoListsAreasBoxesAndContours) {
     return nppiCompressedMarkerLabelsUFInfo_32u_C1R(
         labels.data(), labels.step(), labels.size(), 3,
         reinterpret_cast<NppiCompressedMarkerLabelsInfo*>(list.data()), image, contours.step(),
-        reinterpret_cast<NppiContourPixelDirectionInfo*>(directions), directions_step, &totals, counts.data(), nullptr, nullptr, offsets.data());
+        reinterpret_cast<NppiContourPixelDirectionInfo*>(directions), directions_step, &totals,
+        counts.data(), nullptr, nullptr, offsets.data());
   };
   ASSERT_EQ(info(nullptr, nullptr), NPP_SUCCESS);
   EXPECT_EQ(list.samples(), (std::vector{12, 0, 0, 0, 0, 0, 0, 3, 3,  //

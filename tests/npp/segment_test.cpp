@@ -21,7 +21,7 @@ TEST_P(Segments, CannyKeepsEveryPeakThatReachesTheLowThreshold) {
   ASSERT_EQ(nppiFilterCannyBorderGetBufferSize(edges.size(), &bytes), NPP_SUCCESS);
   auto buffer = scratch(bytes);
   const auto detect = [&](Npp16s low, Npp16s high, NppiDifferentialKernel filter,
- NppStatus status = NPP_SUCCESS) {
+                          NppStatus status = NPP_SUCCESS) {
     EXPECT_EQ(
         nppiFilterCannyBorder_8u_C1R(source.data() + 8, 6, source.size(), {2, 1}, edges.data(), 4,
                                      edges.size(), filter, NPP_MASK_SIZE_3_X_3, low, high,

@@ -201,7 +201,9 @@ TEST(Canny, OneStrongPixelLightsAWholeWindingEdge) {
 TEST(Canny, EveryForkOfFaintChainsLeadsToItsRareStrongPeak) {
   Random random;
   for (int index = 0; index < case_count(6); ++index) {
-    const auto grain = [&](int, int, int) { return random.one_in(700) ? 60 : random.between(0, 9); };
+    const auto grain = [&](int, int, int) {
+      return random.one_in(700) ? 60 : random.between(0, 9);
+    };
     const Size size{random.between(60, 150), random.between(60, 130)};
     const bool is_large = index % 2 == 1;
     const double gain = is_large ? 8 : 1;
@@ -220,7 +222,9 @@ TEST(Canny, TheTallerTilesOfLargeImagesGiveTheSameEdges) {
     const CannyOptions options{.conventions = {.offset = Point{}}};
     const Image edges = result_of(Detection{source, 9, 70, options, size}.trial());
     const Image strong = result_of(Detection{source, 70, 70, options, size}.trial());
-    const auto count = [](const Image& image) { return std::ranges::count(samples_of(image), 255); };
+    const auto count = [](const Image& image) {
+      return std::ranges::count(samples_of(image), 255);
+    };
     EXPECT_GT(count(edges), 2 * count(strong));
   }
 }

@@ -116,9 +116,12 @@ TEST(Watershed, EveryTypeEqualsTheDefinition) {
 
 TEST(Watershed, EveryRoundJoinsBasinsAcrossStripsAndTiles) {
   Random random;
-  const auto marker = [&](int, int, int) { return random.one_in(3000) ? random.between(1, 99) : 0; };
+  const auto marker = [&](int, int, int) {
+    return random.one_in(3000) ? random.between(1, 99) : 0;
+  };
   for (const int connectivity : {4, 8}) {
-    const Flood flood{noise({70, 200}, u8, 1, random), paint({70, 200}, u8, 1, marker), connectivity};
+    const Flood flood{noise({70, 200}, u8, 1, random), paint({70, 200}, u8, 1, marker),
+                      connectivity};
     EXPECT_TRUE(same_bits(result_of(flood.trial(false)), flood.expected()));
   }
 }

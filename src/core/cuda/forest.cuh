@@ -52,7 +52,8 @@ struct Forest {
     return nodes[0];
   }
 
-  /// A root with the flag becomes that of both, or else the smaller. Two flagged roots must be equal.
+  /// A root with the flag becomes that of both, or else the smaller. Two flagged roots must be
+  /// equal.
   __device__ void unite(std::uint32_t a, std::uint32_t b) const {
     for (;;) {
       std::uint32_t roots[]{a, b};

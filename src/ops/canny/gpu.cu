@@ -175,7 +175,8 @@ __device__ void write_rim(const OwnTile& tile, uint32_t edges, uint32_t undecide
     const uint32_t bits = __shfl_sync(kAllLanes, undecided, row);
     if ((bits & bit) == 0) return (row_edges & bit) != 0 ? kEdgeNode : kNoPeak;
     const Point root = forest.place_of(forest.runs.root_of(forest.node_at(row, bits, bit)));
-    const uint32_t node = tile.chains.node_of_run_at(tile.corner.x + root.x, tile.corner.y + root.y);
+    const uint32_t node =
+        tile.chains.node_of_run_at(tile.corner.x + root.x, tile.corner.y + root.y);
     return tile.chains.forest.parents[node] = node;
   };
 #pragma unroll 1
@@ -240,9 +241,9 @@ __global__ void __launch_bounds__(kThreads)
   chains.forest.find_roots(nodes);
   const uint32_t top = __ballot_sync(kAllLanes, nodes[2] == kEdgeNode) << 1;
   const uint32_t bottom = __ballot_sync(kAllLanes, nodes[3] == kEdgeNode) << 1;
-  const uint32_t seeds = (nodes[0] == kEdgeNode ? 2 : 0) |
-                         (nodes[1] == kEdgeNode ? 1U << chains.tile.width : 0) |
-                         (tile.lane == 0 ? top : 0) | (tile.lane == chains.tile.height - 1 ? bottom : 0);
+  const uint32_t seeds =
+      (nodes[0] == kEdgeNode ? 2 : 0) | (nodes[1] == kEdgeNode ? 1U << chains.tile.width : 0) |
+      (tile.lane == 0 ? top : 0) | (tile.lane == chains.tile.height - 1 ? bottom : 0);
   std::byte* const pixels = edges.row(tile.corner.y + tile.lane) + tile.corner.x;
   for (uint32_t rest = spread(seeds & undecided, undecided); rest != 0; rest &= rest - 1) {
     pixels[__ffs(rest) - 2] = std::byte{255};

@@ -16,11 +16,13 @@ LANE_FN float absolute(float x) { return fabsf(x); }
 
 #include "ops/canny/math.inc"
 
-/// A tile has up to a row for each lane, and a column for each but those that only serve the others.
+/// A tile has up to a row for each lane, and a column for each but those that only serve the
+/// others.
 inline constexpr int kTileRows = kWarpSize;
 constexpr __host__ __device__ int tile_columns(int radius) { return kWarpSize - 2 * (radius + 1); }
 
-/// The rows that a lane starts to load before it needs them. It divides those of a tile's strengths.
+/// The rows that a lane starts to load before it needs them. It divides those of a tile's
+/// strengths.
 inline constexpr int kRowsInFlight = 2;
 
 /// Each lane holds a row of the tile, in which bit i + 1 stands for column i.
@@ -167,9 +169,10 @@ class PeakFinder {
   }
 
   LANE_FN void push(const Pixel& pixel, int row) {
-    const bool is_fill = kIsOuter && plan_.border == Border::constant &&
-                         (static_cast<unsigned>(plan_.offset.x + x_) >= plan_.source.width ||
-                          static_cast<unsigned>(plan_.offset.y + top_ + row) >= plan_.source.height);
+    const bool is_fill =
+        kIsOuter && plan_.border == Border::constant &&
+        (static_cast<unsigned>(plan_.offset.x + x_) >= plan_.source.width ||
+         static_cast<unsigned>(plan_.offset.y + top_ + row) >= plan_.source.height);
     LANE_UNROLL
     for (int c = 0; c < kChannels; ++c) {
       columns_[c].push(is_fill ? plan_.fill[c] : static_cast<float>(pixel.samples[c]));
@@ -228,7 +231,8 @@ class PeakFinder {
 
 /// Asks for the rows at once, since the walk waits for only a few at a time.
 template <class T, int kRadius>
-LANE_FN void prefetch_tile(const edging::Plan& plan, const RowOffsets<kRadius>& rows, Point corner) {
+LANE_FN void prefetch_tile(const edging::Plan& plan, const RowOffsets<kRadius>& rows,
+                           Point corner) {
   const int x = min(plan.offset.x + corner.x + kWarpSize / 2, plan.source.width - 1);
   const std::int64_t row = rows.offsets[threadIdx.x % kWarpSize + 2 * (kRadius + 1)];
   prefetch(plan.source.data + row + std::int64_t{x} * plan.channels * sizeof(T));

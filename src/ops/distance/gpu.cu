@@ -185,7 +185,8 @@ __global__ void __launch_bounds__(kThreads, gpu::blocks_up_to(kBlocksPerMultipro
       }
       if (!plan.needs_sites()) continue;
       store_site(plan, {x, y},
-                 has_site ? Point{column, bands.nearest_row(column, y, plan.prefers_lower)} : Point{-1, -1});
+                 has_site ? Point{column, bands.nearest_row(column, y, plan.prefers_lower)}
+                          : Point{-1, -1});
     }
     __syncthreads();
   }

@@ -106,8 +106,8 @@ struct Flood {
   /// Joins the regions whose lowest pass is this pixel. Two that have chosen each other have chosen
   /// the same pixel, and the neighbour's stays a root.
   ///
-  /// The pixel is no root, but a neighbour may be one that another thread is joining. Its new parent
-  /// serves as well, since the choices make no cycles.
+  /// The pixel is no root, but a neighbour may be one that another thread is joining. Its new
+  /// parent serves as well, since the choices make no cycles.
   __device__ void join_at(std::uint32_t node, unsigned neighbours) const {
     const std::uint32_t own = regions.parent_of(node);
     if (has_chosen(own, node)) {
@@ -154,7 +154,8 @@ static __global__ void __launch_bounds__(kThreads) find_passes(const Flood flood
   if (__syncthreads_or(has_found) && threadIdx.x == 0) atomicMax(flood.live_rounds, round);
 }
 
-static __global__ void __launch_bounds__(kThreads) join_regions(const Flood flood, const int round) {
+static __global__ void __launch_bounds__(kThreads)
+    join_regions(const Flood flood, const int round) {
   gpu::await_previous_kernel();
   if (*flood.live_rounds < round) return;
   flood.for_own_patches([&](int patch, int count) {
