@@ -217,15 +217,14 @@ TEST(Canny, EveryForkOfFaintChainsLeadsToItsRareStrongPeak) {
 TEST(Canny, TheTallerTilesOfLargeImagesGiveTheSameEdges) {
   Random random;
   const auto grain = [&](int, int, int) { return random.one_in(3000) ? 60 : random.between(0, 9); };
-  const Image source = paint({2401, 1203}, u8, 1, grain);
-  for (const Size size : {Size{1400, 701}, source.size()}) {
-    const CannyOptions options{.conventions = {.offset = Point{}}};
-    const Image edges = result_of(Detection{source, 9, 70, options, size}.trial());
-    const Image strong = result_of(Detection{source, 70, 70, options, size}.trial());
-    const auto count = [](const Image& image) {
-      return std::ranges::count(samples_of(image), 255);
+  for (const Size size : {Size{1400, 701}, Size{2401, 1203}}) {
+    Detection detection{paint(size, u8, 1, grain), 9, 70, {}};
+    const auto count_edges = [&] {
+      return std::ranges::count(samples_of(result_of(detection.trial())), 255);
     };
-    EXPECT_GT(count(edges), 2 * count(strong));
+    const auto followed = count_edges();
+    detection.low = detection.high;
+    EXPECT_GT(followed, 2 * count_edges());
   }
 }
 
