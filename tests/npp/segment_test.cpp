@@ -126,7 +126,7 @@ TEST_P(Segments, AWatershedLevelsBasinsAndLabelsThem) {
   EXPECT_EQ(segment(NPP_WATERSHED_SEGMENT_BOUNDARIES_CONTRAST, nullptr)[3], 255);
   EXPECT_EQ(segment(NPP_WATERSHED_SEGMENT_BOUNDARIES_ONLY, nullptr),
             (Bytes{255, 255, 255, 0, 255, 255, 255, 255}));
-  EXPECT_EQ(segment(5, nullptr, nppiNormInf, NPP_ERROR), heights);
+  EXPECT_EQ(segment(5, nullptr, nppiNormInf, NPP_BAD_ARGUMENT_ERROR), heights);
   EXPECT_EQ(segment(0, nullptr, nppiNormL2, NPP_BAD_ARGUMENT_ERROR), heights);
 }
 
