@@ -16,8 +16,8 @@ NppStatus segment_watershed(Call call, Destination image, Npp32u* labels, int la
                             NppiNorm norm, NppiWatershedSegmentBoundaryType boundaries,
                             NppiSize size, const Npp8u* buffer) {
   require_pointer(buffer, "the scratch buffer");
-  require(static_cast<unsigned>(boundaries) <= NPP_WATERSHED_SEGMENT_BOUNDARIES_ONLY, NPP_BAD_ARGUMENT_ERROR,
-          "eSegmentBoundaryType", "is not a kind of boundary");
+  require(static_cast<unsigned>(boundaries) <= NPP_WATERSHED_SEGMENT_BOUNDARIES_ONLY,
+          NPP_BAD_ARGUMENT_ERROR, "eSegmentBoundaryType", "is not a kind of boundary");
   const View heights = call.write(image, size)[0];
   const View segments = labels == nullptr ? View{}
                                           : call.write_plane("the labels", {labels, labels_step},
