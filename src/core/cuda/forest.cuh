@@ -35,9 +35,7 @@ struct Forest {
 #pragma unroll
       for (int i = 0; i < kCount; ++i) {
         if (next[i] != nodes[i]) {
-          // Lanes often share a path, and atomics on one entry take turns.
-          const unsigned sharers = __match_any_sync(__activemask(), children[i]);
-          if (sharers >> threadIdx.x % 32 == 1) atomicCAS(parents + children[i], nodes[i], next[i]);
+          atomicCAS(parents + children[i], nodes[i], next[i]);
           has_moved = true;
         }
         children[i] = nodes[i];

@@ -29,7 +29,7 @@ using std::uint32_t;
 using std::uint8_t;
 
 constexpr double kNanosecondsToFlood = 12;  // A pixel.
-constexpr double kNanosecondsToPaint = 1;
+constexpr double kNanosecondsPerStep = 2;   // Of the others.
 constexpr int kStripRows = 64;
 constexpr int kSlack = 16;  // After a row, for the rest of its last vector.
 
@@ -271,14 +271,11 @@ void paint_rows(const Plane plane, int top, int bottom, ImageForest forest, Labe
 }
 
 template <class T>
-void join_floors(const Plan plan, ImageForest forest) {
-  const auto unite = [&](uint32_t a, uint32_t b) {
-    a = forest.root_of(a);
-    b = forest.root_of(b);
-    forest.set_parent(std::max(a, b), std::min(a, b));
-  };
-  for (int y = 0; y < plan.heights.height; ++y) {
-    for (int x = 0; x < plan.heights.width; ++x) join_floor<T>(plan, {x, y}, unite);
+void join_floors(const Plan plan, int top, int bottom, ImageForest forest) {
+  for (int y = top; y < bottom; ++y) {
+    for (int x = 0; x < plan.heights.width; ++x) {
+      join_floor<T>(plan, {x, y}, [&](uint32_t a, uint32_t b) { forest.unite(a, b); });
+    }
   }
 }
 
@@ -293,7 +290,7 @@ void outline_rows(const Outlining outlining, int top, int bottom) {
 
 /// Calls `body(top, bottom)` for each strip.
 void for_each_strip(const ConstPlane& image, const RangeBody& body) {
-  parallel_for(divide_up(image.height, kStripRows), kNanosecondsToPaint * kStripRows * image.width,
+  parallel_for(divide_up(image.height, kStripRows), kNanosecondsPerStep * kStripRows * image.width,
                [&](int64_t begin, int64_t end) {
                  for (int64_t top = begin * kStripRows; top < end * kStripRows; top += kStripRows) {
                    body(top, std::min<int64_t>(top + kStripRows, image.height));
@@ -324,7 +321,8 @@ void flood_on_cpu(const Plan& plan) {
     });
   });
   if (plan.segments.data == nullptr) return;
-  (plan.marker_bytes == 1 ? join_floors<uint8_t> : join_floors<uint16_t>)(plan, forest);
+  const auto join = plan.marker_bytes == 1 ? join_floors<uint8_t> : join_floors<uint16_t>;
+  for_each_strip(image, [&](int top, int bottom) { join(plan, top, bottom, forest); });
   const auto label_of = [&](uint32_t root) { return segment_label(plan, root); };
   for_each_strip(image, [&](int top, int bottom) {
     paint_rows<uint32_t>(plan.segments, top, bottom, forest, label_of);

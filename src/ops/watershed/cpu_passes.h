@@ -43,6 +43,21 @@ struct Forest {
     for (; parent != root; node = std::exchange(parent, parent_of(parent))) set_parent(node, root);
     return root;
   }
+
+  /// The smaller root, which has no flag, becomes that of both. Threads may unite at once, but not
+  /// while one calls `root_of`.
+  void unite(std::uint32_t a, std::uint32_t b) const {
+    const auto climb = [&](std::uint32_t node) {
+      for (std::uint32_t parent; (parent = parent_of(node)) != node; node = parent) {
+        if (const std::uint32_t next = parent_of(parent); next != parent) set_parent(node, next);
+      }
+      return node;
+    };
+    while ((a = climb(a)) != (b = climb(b))) {
+      std::uint32_t late = std::max(a, b);
+      if (std::atomic_ref(parents[late]).compare_exchange_weak(late, std::min(a, b))) return;
+    }
+  }
 };
 
 using ImageForest = Forest<kMarked>;
