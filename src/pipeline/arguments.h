@@ -13,6 +13,11 @@ namespace pixact::pipeline {
 inline constexpr int kTileSide = 32;
 inline constexpr int kBlockRows = 8;
 
+/// Where no step moves pixels, a thread may take a run of them instead, which it loads and stores
+/// as whole words. Rows must then be whole runs, and start at a multiple of kRunAlignment.
+inline constexpr int kRunPixels = 4;
+inline constexpr int kRunAlignment = 16;
+
 /// The widest filter of a fused resize.
 inline constexpr int kMaxTaps = 32;
 

@@ -14,15 +14,25 @@ constexpr int kMaxSteps = 12;
 
 /// A fused resize makes each pixel from its whole window, where the separate one takes two passes.
 /// Past this many taps in all, that costs more than the launches and the traffic that it saves.
-constexpr double kMaxWindowTaps = 12e6;
-constexpr int kSmallWindow = 16;
+/// A batch saves more launches, and fills the GPU better.
+constexpr double kMaxWindowTaps = 5e6;
+constexpr double kMaxWindowTapsInBatch = 12e6;
+constexpr int kSmallWindow = 4;
 
-bool suits_a_kernel(const Step& step) {
+/// Warps stage tiles and colour spaces use tables, but only in kernels of their own. Past this many
+/// pixels that gains more than a pass costs.
+constexpr double kMaxCostlyPixels = 1 << 21;
+
+bool suits_a_kernel(const Step& step, bool is_in_batch) {
+  if (step.as<warp::Plan>() != nullptr || step.as<Space>() != nullptr) {
+    return area_of(step.result) <= kMaxCostlyPixels;
+  }
   const auto* resize = step.as<resizing::Plan>();
   if (resize == nullptr) return true;
   if (std::max(resize->columns.taps, resize->rows.taps) > kMaxTaps) return false;
   const int window = resize->columns.taps * resize->rows.taps;
-  return window <= kSmallWindow || window * area_of(step.result) <= kMaxWindowTaps;
+  const double most = is_in_batch ? kMaxWindowTapsInBatch : kMaxWindowTaps;
+  return window <= kSmallWindow || window * area_of(step.result) <= most;
 }
 
 /// What a pass holds so far.
@@ -57,12 +67,14 @@ class Pass {
 };
 
 /// A new pass starts at stage `cut`, if not before.
-std::string marks_of(std::span<const Bound* const> chain, Fuser fuser, std::size_t cut) {
+std::string marks_of(std::span<const Bound* const> chain, Fuser fuser, std::size_t cut,
+                     bool is_in_batch) {
+  const auto suits = [&](const Step& step) { return suits_a_kernel(step, is_in_batch); };
   std::string marks;
   Pass pass;
   for (const Bound* stage : chain) {
     if (fuser == Fuser::none || !stage->is_recorded ||
-        (fuser == Fuser::gpu && !std::ranges::all_of(stage->steps, suits_a_kernel))) {
+        (fuser == Fuser::gpu && !std::ranges::all_of(stage->steps, suits))) {
       marks += kAlone;
       continue;
     }
@@ -183,10 +195,10 @@ std::vector<std::string> Batch::marks(Fuser fuser) const {
     std::size_t end = begin + 1;
     while (end < size() && share_planes(inputs_[begin], inputs_[end])) ++end;
     const std::size_t cut = is_worth_sharing(begin, end, fuser) ? common_stages_ : 0;
-    all.push_back(marks_of(chain(begin), fuser, cut));
+    all.push_back(marks_of(chain(begin), fuser, cut, size() > 1));
     for (std::size_t image = begin + 1; image < end; ++image) {
       const bool is_alike = std::ranges::equal(chain(image), chain(image - 1), fuse_alike);
-      all.push_back(is_alike ? all.back() : marks_of(chain(image), fuser, cut));
+      all.push_back(is_alike ? all.back() : marks_of(chain(image), fuser, cut, true));
     }
   }
   return all;

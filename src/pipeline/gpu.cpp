@@ -142,10 +142,29 @@ int swapped_channel(const colour::Plan& plan) {
   return !plan.source.swapped ? 2 : (plan.source.layout & colour::kRgb) != 0 ? 0 : 1;
 }
 
+/// Runs pay where a pass does little but load and store.
+bool suits_runs(const Task& task) {
+  constexpr int kMostSteps = 4;
+  int steps = 0;
+  for (const Bound* stage : task.stages) {
+    for (const Step& step : stage->steps) {
+      if (step.samples() || step.as<Move>() != nullptr || step.as<Space>() != nullptr) return false;
+      ++steps;
+    }
+  }
+  const auto bits_of = [](const ConstView& view) {
+    return reinterpret_cast<std::intptr_t>(view.data) | plane_of(view).stride;
+  };
+  std::int64_t bits = bits_of(task.target.view) | task.target.plane_stride;
+  for (const ConstView& plane : task.input.planes) bits |= plane.empty() ? 0 : bits_of(plane);
+  return steps <= kMostSteps && task.target.view.width % kRunPixels == 0 &&
+         bits % kRunAlignment == 0;
+}
+
 /// The kernel of a task and of those like it, and the arguments that they share.
 class Program {
  public:
-  explicit Program(const Task& task) {
+  Program(const Task& task, bool in_runs) {
     Parcel own;
     ImageWriter writer(own);
     own_ = writer.add_source(task);
@@ -153,9 +172,9 @@ class Program {
     if (const Mix* mix = ImageWriter::decoder_of(task)) {
       const colour::Layout layout = mix->plan.source.layout;
       chain_ = instance("LoadFrame", source_.type,
-                        layout == colour::kPlanarHalved ? colour::kPlanar : layout, own_);
+                        layout == colour::kPlanarHalved ? colour::kPlanar : layout, in_runs, own_);
     } else {
-      chain_ = instance("Load", source_.type, source_.channels, own_);
+      chain_ = instance("Load", source_.type, source_.channels, in_runs, own_);
     }
     for (const Bound* stage : task.stages) {
       for (const Step& step : stage->steps) {
@@ -165,7 +184,7 @@ class Program {
         source_ = result_;
       }
     }
-    body_ = instance("make_images", "Chain", task.target.is_planar(),
+    body_ = instance("make_images", "Chain", in_runs, task.target.is_planar(),
                      shared_.add(task.target.plane_stride), writer.add_target(task));
     own_bytes_ = own.size;
   }
@@ -286,12 +305,12 @@ class Program {
 /// The first tasks, as many as one launch takes. Each gets the tiles of the largest, so an image
 /// of a very different shape starts a new launch.
 struct Launch {
-  Launch(std::span<const Task> tasks, int capacity) {
+  Launch(std::span<const Task> tasks, int capacity, int tile_width) {
     constexpr double kFewTiles = 1 << 14;
     double needed = 0;
     for (; count < std::min<std::int64_t>(capacity, std::ssize(tasks)); ++count) {
       const View& view = tasks[count].target.view;
-      const Size own{divide_up(view.width, kTileSide), divide_up(view.height, kTileSide)};
+      const Size own{divide_up(view.width, tile_width), divide_up(view.height, kTileSide)};
       const Size most{std::max(tiles.width, own.width), std::max(tiles.height, own.height)};
       needed += 1.0 * own.width * own.height;
       if ((count + 1.0) * most.width * most.height > 4 * needed + kFewTiles) break;
@@ -330,20 +349,21 @@ std::vector<std::string> kernel_sources(const Pipeline& pipeline, const Pipeline
     end = end_of_pass(marks, begin);
     task.stages = batch.chain(0).subspan(begin, end - begin);
     task.target = {outline_of(task.stages.back()->result), planar && end == marks.size() ? 1 : 0};
-    if (marks[begin] != kAlone) sources.push_back(Program(task).source(1));
+    if (marks[begin] != kAlone) sources.push_back(Program(task, suits_runs(task)).source(1));
     task.input.planes = {task.target.view};
   }
   return sources;
 }
 
 void run_on_gpu(std::span<const Task> tasks, Stream stream) {
-  const Program program(tasks.front());
+  const bool in_runs = std::ranges::all_of(tasks, suits_runs);
+  const Program program(tasks.front(), in_runs);
   // A launch takes time for each byte of its arguments, so a single image has a kernel of its own.
   const int capacity = tasks.size() == 1 ? 1 : program.most_images();
   const gpu::RuntimeKernel kernel("run_pass", program.source(capacity), kernel_headers());
   Parcel images{std::vector<std::byte>(std::size_t{1} * capacity * program.own_bytes())};
   while (!tasks.empty()) {
-    const Launch launch(tasks, capacity);
+    const Launch launch(tasks, capacity, kTileSide * (in_runs ? kRunPixels : 1));
     images.size = 0;
     for (const Task& task : tasks.first(launch.count)) ImageWriter(images).add_all(task);
     const std::array<const void*, 4> arguments{program.shared_arguments(), images.bytes.data(),

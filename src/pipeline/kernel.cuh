@@ -60,6 +60,7 @@ template <class T, int kChannels>
 struct Pixel {
   using Sample = Bits<sizeof(T)>;
   using Word = Bits<sizeof(T) == 8 ? 8 : 4>;
+  static constexpr unsigned kBytes = kChannels * sizeof(T);
   static constexpr bool kIsNarrowInteger = sizeof(T) < 4 && !kIsFloat<T>;
 
   /// Each holds a sample in its low bits. A narrow integer's is the float that `round_to` makes.
@@ -93,8 +94,24 @@ struct Pixel {
   }
 
   /// A thread keeps its column, so that part of the address is worked out once.
+  template <bool kInRuns = false>
   static LANE_FN Pixel load(const std::byte* data, std::int64_t stride, unsigned x, int y) {
-    return load(row_of(data + std::size_t{x} * (kChannels * sizeof(T)), stride, y));
+    if constexpr (kInRuns && sizeof(T) < 4) return load_from_words(row_of(data, stride, y), x);
+    return load(row_of(data + std::size_t{x} * kBytes, stride, y));
+  }
+
+  /// The pixels of a run ask for the same words, which the compiler then loads once.
+  static LANE_FN Pixel load_from_words(const std::byte* row, unsigned x) {
+    constexpr unsigned kGroup = kBytes % 2 == 0 ? 2 : 4;  // So many pixels are whole words.
+    const auto* group = reinterpret_cast<const std::uint32_t*>(row) +
+                        std::size_t{x / kGroup} * (kGroup * kBytes / 4);
+    Pixel pixel;
+    LANE_UNROLL
+    for (int c = 0; c < kChannels; ++c) {
+      const unsigned byte = x % kGroup * kBytes + c * sizeof(T);
+      pixel.words[c] = word_of(static_cast<Sample>(group[byte / 4] >> 8 * (byte % 4)));
+    }
+    return pixel;
   }
 
   static LANE_FN Pixel load(const ConstPlane& image, Spot spot) {
@@ -133,29 +150,35 @@ struct Source {
   static LANE_FN void prepare(const Arguments& /*arguments*/, Spot /*spot*/) {}
 };
 
-template <class T, int kChannels, int kOwn>
+template <class T, int kChannels, bool kInRuns, int kOwn>
 struct Load : Source<T, kChannels> {
   static LANE_FN Pixel<T, kChannels> at(const Arguments& arguments, Spot spot) {
-    return Pixel<T, kChannels>::load(arguments.own<ConstPlane>(kOwn), spot);
+    const auto& image = arguments.own<ConstPlane>(kOwn);
+    return Pixel<T, kChannels>::template load<kInRuns>(image.data, image.stride, spot.x, spot.y);
   }
 };
 
 /// Gives the luma and the two chroma samples of a video frame. kPlanar stands for any subsampling.
-template <class T, unsigned kLayout, int kOwn>
+template <class T, unsigned kLayout, bool kInRuns, int kOwn>
 struct LoadFrame : Source<T, 3> {
   static LANE_FN Pixel<T, 3> at(const Arguments& arguments, Spot spot) {
     const auto& frame = arguments.own<FrameArguments>(kOwn);
     const auto sample = [&](int plane, int y, unsigned index) {
-      return Pixel<T, 1>::load(frame.data[plane], frame.strides[plane], index, y).words[0];
+      return Pixel<T, 1>::template load<kInRuns>(frame.data[plane], frame.strides[plane], index, y)
+          .words[0];
     };
     const int x = spot.x;
     const int y = spot.y;
     const int chroma_y = y >> frame.y_shift;
     if constexpr (kLayout == colour::kPlanar) {
       const int chroma_x = x >> frame.x_shift;
-      return {{sample(0, y, x), sample(1, chroma_y, chroma_x), sample(2, chroma_y, chroma_x)}};
+      const auto chroma = [&](int plane) {  // Its rows need not be whole words.
+        return Pixel<T, 1>::load(frame.data[plane], frame.strides[plane], chroma_x, chroma_y);
+      };
+      return {{sample(0, y, x), chroma(1).words[0], chroma(2).words[0]}};
     } else if constexpr (kLayout == colour::kSemiPlanar) {
-      const auto chroma = Pixel<T, 2>::load(frame.data[1], frame.strides[1], x >> 1, chroma_y);
+      const auto chroma =
+          Pixel<T, 2>::template load<kInRuns>(frame.data[1], frame.strides[1], x >> 1, chroma_y);
       return {{sample(0, y, x), chroma.words[0], chroma.words[1]}};
     } else {
       constexpr int kLuma = kLayout == colour::kYuyv ? 0 : 1;
@@ -219,16 +242,65 @@ LANE_FN void make_tile(const Arguments& arguments, int left, int top) {
   }
 }
 
+/// Samples that are stored together.
+template <class Sample, int kCount>
+struct alignas(std::min<int>(kRunPixels * sizeof(Sample), kRunAlignment)) Run {
+  Sample samples[kCount];
+};
+
+/// Makes a tile that is kRunPixels times as wide, for a chain that moves no pixels.
+template <class Chain, bool kIsPlanar, int kPlaneStride, int kTarget>
+LANE_FN void make_runs(const Arguments& arguments, int left, int top) {
+  constexpr int kPlanes = kIsPlanar ? Chain::kChannels : 1;
+  constexpr int kPerPixel = Chain::kChannels / kPlanes;
+  constexpr int kAtOnce = 2;
+  using Samples = Run<typename PixelOf<Chain>::Sample, kRunPixels * kPerPixel>;
+  const auto& target = arguments.own<Plane>(kTarget);
+  const auto plane_stride = arguments.shared<std::int64_t>(kPlaneStride);
+  const unsigned run = left + threadIdx.x;
+  await_previous_kernel();
+  if (run >= target.width / kRunPixels) return;
+  const int end = min(top + kTileSide, target.height);
+#pragma unroll 1
+  for (int first = top + threadIdx.y; first < end; first += kAtOnce * kBlockRows) {
+    Samples made[kAtOnce][kPlanes];
+    LANE_UNROLL
+    for (int i = 0; i < kAtOnce * kRunPixels; ++i) {
+      const int x = run * kRunPixels + i % kRunPixels;
+      __builtin_assume(x >= 0);
+      const int y = min(first + i / kRunPixels * kBlockRows, end - 1);
+      const PixelOf<Chain> pixel = Chain::at(arguments, {x, y});
+      LANE_UNROLL
+      for (int c = 0; c < Chain::kChannels; ++c) {
+        made[i / kRunPixels][c / kPerPixel].samples[i % kRunPixels * kPerPixel + c % kPerPixel] =
+            pixel.words[c];
+      }
+    }
+    LANE_UNROLL
+    for (int i = 0; i < kAtOnce * kPlanes; ++i) {
+      const int y = first + i / kPlanes * kBlockRows;
+      std::byte* row = row_of(target.data + i % kPlanes * plane_stride, target.stride, y);
+      if (y < end) reinterpret_cast<Samples*>(row)[run] = made[i / kPlanes][i % kPlanes];
+    }
+  }
+}
+
 /// The grid has `tile_rows` rows of blocks for each image.
-template <class Chain, bool kIsPlanar, int kPlaneStride, int kTarget, int kShared, int kOwn>
+template <class Chain, bool kInRuns, bool kIsPlanar, int kPlaneStride, int kTarget, int kShared,
+          int kOwn>
 LANE_FN void make_images(const Bytes<kShared>& shared, const Bytes<kOwn>* own, unsigned count,
                          unsigned tile_rows) {
   const unsigned block_row = blockIdx.z * gridDim.y + blockIdx.y;
   const unsigned image = block_row / tile_rows;
   if (image >= count) return await_previous_kernel();
-  make_tile<Chain, kIsPlanar, kPlaneStride, kTarget>({shared.bytes, own[image].bytes},
-                                                     blockIdx.x * kTileSide,
-                                                     (block_row - image * tile_rows) * kTileSide);
+  const Arguments arguments{shared.bytes, own[image].bytes};
+  const int left = blockIdx.x * kTileSide;
+  const int top = (block_row - image * tile_rows) * kTileSide;
+  if constexpr (kInRuns) {
+    make_runs<Chain, kIsPlanar, kPlaneStride, kTarget>(arguments, left, top);
+  } else {
+    make_tile<Chain, kIsPlanar, kPlaneStride, kTarget>(arguments, left, top);
+  }
 }
 
 template <int kOwn, int kCapacity>

@@ -203,6 +203,43 @@ TEST(Pipeline, EveryBilinearResizeOfBytesEqualsItsCalls) {
   }
 }
 
+/// On a GPU the packed layouts of these take runs of pixels, and the others single pixels.
+TEST(Pipeline, EveryPassThatMovesNoPixelsEqualsItsCalls) {
+  Random random;
+  const Size size{144, 37};
+  const Size half = chroma_size(size, Subsampling::yuv420);
+  const auto expect = [&](std::initializer_list<Image*> planes, const Stage& first, SampleType type,
+                          bool planar) {
+    PipelineInput input;
+    std::vector<ConstView> views;
+    for (const Image* plane : planes) input.planes[views.size()] = *plane, views.push_back(*plane);
+    const Shape shape = first.result_shape(input);
+    Image between(size, shape.type, shape.channels);
+    Image result(size, type, shape.channels);
+    first.run(input, between, {});
+    cast(between, result, type, {0.7, 3});
+    const Image expected = planar ? stacked_planes(result) : clone(result, Memory::host);
+    const auto run = [&](const Frame& f) {
+      PipelineInput placed;
+      std::ranges::copy(f.in, placed.planes.begin());
+      Pipeline{first, stages::cast(type, {0.7, 3})}.run(
+          {&placed, 1}, tensor_in(f.out[0], 1, result.view().shape(), planar), f.stream);
+    };
+    const Image before = blank_like(expected);
+    EXPECT_TRUE(same_bits(result_of({views, {before}, run}), expected)) << first.name;
+  };
+  Image luma = noise(size, u8, 1, random);
+  Image pairs = noise(half, u8, 2, random);
+  Image packed = noise({half.width, size.height}, u8, 4, random);
+  Image bytes = noise(size, u8, 3, random);
+  Image shorts = noise(size, i16, 3, random);
+  expect({&luma, &pairs}, decode(), f16, true);
+  expect({&luma, &luma, &luma}, stages::yuv_to_rgb({}, {}), f32, false);
+  expect({&packed}, stages::yuyv_to_rgb({}, {}, size), u8, true);
+  expect({&bytes}, stages::clamp(9, 200), u8, false);
+  expect({&shorts}, stages::select_channels({2, 0}), f64, false);
+}
+
 TEST(Pipeline, StagesBeforeTheBoxesRunOnceForEachFrame) {
   std::atomic<int> calls = 0;
   const Stage counted{"counted", [](const PipelineInput& input) { return input.planes[0].shape(); },
