@@ -43,8 +43,6 @@ struct MorphologyConventions {
   FilterConventions region{};
   /// The window's pixel that is the offset 0. It may lie outside.
   std::optional<Point> anchor{};
-  /// With `reads_around`, the windows' last (n - 1) / 2 columns and rows repeat those before them.
-  bool stops_short = false;
   /// Both erosion and dilation compare source(p + d) + h(d).
   bool shares_element = false;
   /// Differences of 8- and 16-bit integers wrap around.

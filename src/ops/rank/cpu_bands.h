@@ -18,8 +18,8 @@ namespace pixact::HWY_NAMESPACE::key_rows {
 
 inline constexpr int kBandRows = 16;
 inline constexpr int kSweepRows = 4;
-/// Rows that are copied should fit the first cache. Those that are not are best read in long runs.
-inline constexpr int kCopiedStripBytes = 1024;
+/// Rows that are copied should stay in the cache. Those that are not are best read in long runs.
+inline constexpr int kCopiedStripBytes = 4096;
 inline constexpr int kDirectStripBytes = 16384;
 inline constexpr int kTallestBandWindow = 81;
 
@@ -32,6 +32,12 @@ struct Band {
   int height;   ///< A multiple of kSweepRows.
   int count;    ///< At least a vector.
 };
+
+/// The processor does not follow many rows at once by itself.
+inline void fetch_ahead(const void* place) {
+  constexpr int kBytesAhead = 192;
+  __builtin_prefetch(static_cast<const std::byte*>(place) + kBytesAhead);
+}
 
 template <class Key, class Body>
 LANE_FN void sweep_in_order(const Band<Key>& band, const Order order, std::ptrdiff_t channels,
@@ -46,10 +52,14 @@ LANE_FN void sweep_in_order(const Band<Key>& band, const Order order, std::ptrdi
     for (std::ptrdiff_t next = 0; next < band.count; next += kLanes<Key>) {
       const std::ptrdiff_t x = std::min(next, last);
       body(
-          [&](int column, int y)
-              HWY_ATTR { return keys_of(order, hn::LoadU(d, windows[y] + x + column * channels)); },
-          [&](int y, Lanes<Key> keys)
-              HWY_ATTR { hn::StoreU(samples_of(results_order, keys), d, results[y] + x); });
+          [&](int column, int y) HWY_ATTR {
+            if (column == 1) fetch_ahead(windows[y] + x);
+            return keys_of(order, hn::LoadU(d, windows[y] + x + column * channels));
+          },
+          [&](int y, Lanes<Key> keys) HWY_ATTR {
+            fetch_ahead(results[y] + x);
+            hn::StoreU(samples_of(results_order, keys), d, results[y] + x);
+          });
     }
   }
 }
@@ -58,7 +68,9 @@ LANE_FN void sweep_in_order(const Band<Key>& band, const Order order, std::ptrdi
 /// take so little work that the order of the reads decides, which is best with few rows at a time.
 template <class Key, class Body>
 LANE_FN void sweep(const Plan& plan, const Band<Key> band, const Body& body) {
-  if (sizeof(Key) > 1 && plan.order.has_floats()) {
+  if (plan.order.keeps_samples()) {
+    sweep_in_order(band, {}, plan.stencil.channels, {}, body);
+  } else if (sizeof(Key) > 1 && plan.order.has_floats()) {
     sweep_in_order(band, band.order, plan.stencil.channels, plan.order, body);
   } else {
     // The compiler sees that these only flip bits.
@@ -99,7 +111,7 @@ class Bands {
     const int whole_rows = round_up(rows, kSweepRows);
     const bool is_wide = strip.results >= kLanes<Key>;
     const bool reads_directly = is_wide && can_read_samples_ && strip.outside.empty();
-    const Key* windows[kBandRows + kTallestBandWindow - 1];
+    const Key* windows[kBandRows + kTallestBandWindow - 1]{};
     for (int y = 0; y < whole_rows + stencil.window.height - 1; ++y) {
       const Key* row = source_[top + y];
       if (!reads_directly) strip.load(plan_, row, keys_.data() + y * pitch_);
@@ -110,7 +122,7 @@ class Bands {
     const auto destination = [&](int y) {
       return reinterpret_cast<Key*>(stencil.destination.row(top + y));
     };
-    Key* results[kBandRows];
+    Key* results[kBandRows]{};
     for (int y = 0; y < whole_rows; ++y) {
       results[y] = y < direct_rows ? destination(y) + strip.first : spares_.data() + y * pitch_;
     }

@@ -33,25 +33,51 @@ LANE_FN V higher(V a, V b) {
   return hn::Max(a, b);
 }
 
+/// The higher of two, given the lower. Only one of Intel's two ports for 512 bits compares
+/// integers, but both do logic.
 template <class V>
-LANE_FN V flip_negatives(const Order& order, V bits) {
+LANE_FN V higher_beside(V a, V b, V low) {
+  return HWY_TARGET == HWY_AVX3 && std::is_integral_v<Scalar<V>> ? hn::Xor3(a, b, low)
+                                                                 : higher(a, b);
+}
+
+/// Flips some bits, and for negative floats others too.
+template <class V>
+LANE_FN V flipped(const Order& order, V bits) {
   const hn::DFromV<V> d;
-  const auto signs = hn::BroadcastSignBit(hn::BitCast(hn::RebindToSigned<decltype(d)>{}, bits));
-  return hn::Xor(bits, hn::And(hn::BitCast(d, signs), splat<V>(order.negative_flip)));
+  const V flip = splat<V>(order.flip);
+  const V negative_flip = splat<V>(order.flip ^ order.negative_flip);
+  if constexpr (HWY_TARGET == HWY_AVX2 && sizeof(Scalar<V>) >= 4) {
+    // Its blends look only at signs.
+    const hn::RebindToFloat<decltype(d)> floats;
+    return hn::Xor(bits, hn::BitCast(d, hn::IfNegativeThenElse(hn::BitCast(floats, bits),
+                                                               hn::BitCast(floats, negative_flip),
+                                                               hn::BitCast(floats, flip))));
+  } else {
+    const auto mask = hn::BroadcastSignBit(hn::BitCast(hn::RebindToSigned<decltype(d)>{}, bits));
+    return hn::Xor(hn::Xor(bits, flip),
+                   hn::And(hn::BitCast(d, mask), splat<V>(order.negative_flip)));
+  }
 }
 
 template <class V>
 LANE_FN V keys_of(const Order& order, V samples) {
-  const V flip = splat<V>(order.flip);
-  if (sizeof(Scalar<V>) == 1 || !order.has_floats()) return hn::Xor(samples, flip);
-  return hn::Xor(flip_negatives(order, samples), flip) + splat<V>(order.turn);
+  if (sizeof(Scalar<V>) == 1 || !order.has_floats()) return hn::Xor(samples, splat<V>(order.flip));
+  return flipped(order, samples) + splat<V>(order.turn);
 }
 
 template <class V>
 LANE_FN V samples_of(const Order& order, V keys) {
   const V flip = splat<V>(order.flip);
   if (sizeof(Scalar<V>) == 1 || !order.has_floats()) return hn::Xor(keys, flip);
-  return flip_negatives(order, hn::Xor(keys - splat<V>(order.turn), flip));
+  const V bits = hn::Xor(keys - splat<V>(order.turn), flip);
+  return flipped({0, order.negative_flip}, bits);
+}
+
+/// Calls `body(order)` with a copy, in one of two places, so that no loop tests for floats.
+template <class Key, class Body>
+LANE_FN void with_order(const Order order, const Body& body) {
+  sizeof(Key) > 1 && order.has_floats() ? body(order) : body(Order{order.flip});
 }
 
 template <class Key>
@@ -124,10 +150,10 @@ std::array<const Key*, 1 + sizeof...(More)> rows_of(const Key* first, More... mo
 /// Writes the lowest of each column to row y of the destination, from its sample `first` on.
 template <class Key>
 void write_lowest(const Plan& plan, std::type_identity_t<Rows<Key>> keys, int y, int first,
-                  int count, Key* spare, const Key* ahead = nullptr) {
+                  int count, Key* spare) {
   auto* row = reinterpret_cast<Key*>(plan.stencil.destination.row(y));
   const bool is_direct = plan.stencil.keep_channels == 0;
-  lowest_of<Key>(plan.order, {}, keys, count, {is_direct ? row + first : spare, true, ahead});
+  lowest_of<Key>(plan.order, {}, keys, count, {is_direct ? row + first : spare, true});
   if (!is_direct) merge_samples(plan.stencil, spare, count, row, first);
 }
 

@@ -1,5 +1,6 @@
 // Minima and maxima on the CPU, under rectangles and under any other element.
 #include <algorithm>
+#include <array>
 #include <vector>
 
 #include "core/threads.h"
@@ -18,18 +19,17 @@ namespace {
 constexpr double kNanosecondsPerByte = 0.01;  // For each row that is read.
 constexpr int kStripBytes = 4096;
 
-/// The commonest elements: 3x3 pixels, or their middle row and column.
-template <class Key, bool kIsCross>
-HWY_NOINLINE HWY_FLATTEN void sweep_lowest(const Plan& plan, const Band<Key>& band) {
+/// The commonest footprint: the middle row and column of 3x3 pixels.
+template <class Key>
+HWY_NOINLINE HWY_FLATTEN void sweep_cross(const Plan& plan, const Band<Key>& band) {
   sweep(plan, band, [](const auto& load, const auto& emit) HWY_ATTR {
-    Lanes<Key> whole[kSweepRows + 2];
-    Lanes<Key> outer[kSweepRows + 2];
+    Lanes<Key> middles[kSweepRows + 2];
     LANE_UNROLL
     for (int y = 0; y < kSweepRows + 2; ++y) {
-      const Lanes<Key> middle = load(1, y);
-      whole[y] = lower(middle, lower(load(0, y), load(2, y)));
-      outer[y] = kIsCross ? middle : whole[y];
-      if (y >= 2) emit(y - 2, lower(whole[y - 1], lower(outer[y - 2], outer[y])));
+      middles[y] = load(1, y);
+      if (y < 2) continue;
+      const Lanes<Key> column = lower(middles[y - 2], lower(middles[y - 1], middles[y]));
+      emit(y - 2, lower(column, lower(load(0, y - 1), load(2, y - 1))));
     }
   });
 }
@@ -42,129 +42,7 @@ bool is_cross(const ConstPlane& footprint) {
   return true;
 }
 
-template <class Key>
-bool try_sweeping(const Plan& plan) {
-  const Element& element = plan.element;
-  if (!plan.is_square(3) || element.has_heights()) return false;
-  if (!element.is_rectangle() && !is_cross(element.footprint)) return false;
-  const auto kernel = element.is_rectangle() ? sweep_lowest<Key, false> : sweep_lowest<Key, true>;
-  run_bands<Key>(plan, true, 6 * kNanosecondsPerByte * sizeof(Key),
-                 [&](const Band<Key>& band) { kernel(plan, band); });
-  return true;
-}
-
-/// Any other rectangle is done down the source's columns, and then across.
-template <class Key>
-class Rectangles {
- public:
-  Rectangles(const Plan& plan, const SourceRows<Key>& source, const Strip& strip)
-      : plan_(plan),
-        source_(source),
-        strip_(strip),
-        width_(plan.stencil.source_samples()),
-        before_(round_up(strip.begin, filter_rows::kSlack)),
-        // Windows that all miss the source get a place beside it.
-        first_(before_ + std::clamp(strip.start, -strip.count, width_)),
-        columns_(std::max(before_ + width_, first_ + strip.count)),
-        spares_{Buffer<Key>(strip.count), Buffer<Key>(strip.count)} {
-    for (const auto& [place, column] : strip.outside) {
-      if (column.index != kFillIndex) continue;
-      columns_.data()[first_ + place] =
-          plan.order.key_of(plan.stencil.fill.sample<Key>(column.channel));
-    }
-  }
-
-  void run(int top, int bottom) {
-    const int height = plan_.stencil.window.height;
-    // The direct way makes each sample a key once for each row, which is slow for floats.
-    if (height > (plan_.order.has_floats() ? 3 : kTallestDirect)) return run_in_blocks(top, bottom);
-    for (int y = top; y < bottom; ++y) {
-      const Key* rows[kTallestDirect];
-      for (int i = 0; i < height; ++i) rows[i] = source_[y + i];
-      down(Rows<Key>(rows, height), {}, inside(), result_row(y));
-      across(y);
-    }
-  }
-
- private:
-  static constexpr int kTallestDirect = 7;
-  static constexpr int kMostLastTaps = 7;
-
-  Key* inside() { return columns_.data() + before_; }
-
-  /// The passes over rows in the cache fetch the next ones, if they are as long.
-  const Key* if_as_long(const void* row) const {
-    return width_ == strip_.results ? static_cast<const Key*>(row) : nullptr;
-  }
-  const Key* result_row(int y) const { return if_as_long(plan_.stencil.destination.row(y)); }
-
-  void down(Rows<Key> samples, Rows<Key> keys, Key* lowest, const Key* ahead = nullptr) const {
-    lowest_of<Key>(plan_.order, samples, keys, width_, {lowest, false, ahead});
-  }
-
-  /// As in ops/filter/blocks.h, a window is the tail of one block of rows and the head of the next.
-  void run_in_blocks(int top, int bottom) {
-    const int height = plan_.stencil.window.height;
-    const std::size_t pitch = round_up(width_, filter_rows::kSlack);
-    Buffer<Key> tails(pitch * std::min(height, bottom - top));
-    for (int block = top; block < bottom; block += height) {
-      const int count = std::min(height, bottom - block);
-      const auto tail = [&](int i) { return tails.data() + pitch * std::min(i, count - 1); };
-      down(rows_of(source_[block + height - 1]), {}, tail(height - 1));
-      for (int i = height - 2; i >= 0; --i) {
-        down(rows_of(source_[block + i]), rows_of(tail(i + 1)), tail(i));
-      }
-      down({}, rows_of(tail(0)), inside());
-      across(block);
-
-      Key* head = tail(0);
-      for (int i = 1; i < count; ++i) {
-        const auto so_far = rows_of(head);
-        down(rows_of(source_[block + height - 1 + i]), Rows<Key>(so_far).first(i > 1 ? 1 : 0),
-             head);
-        down({}, rows_of(head, tail(i)), inside(), result_row(block + i));
-        across(block + i);
-      }
-    }
-  }
-
-  /// Each pass makes every entry the lowest of four times as many pixels.
-  void across(int y) {
-    Key* bordered = columns_.data() + first_;
-    if (plan_.stencil.border != Border::constant) {
-      const Key* own = inside();
-      for (const auto& [place, column] : strip_.outside) bordered[place] = own[column.index];
-    }
-    const int window = plan_.stencil.window.width;
-    const int channels = plan_.stencil.channels;
-    const Key* row = bordered;
-    int count = strip_.count;
-    int span = 1;
-    for (; kMostLastTaps * span < window; span *= 4) {
-      const int step = span * channels;
-      count -= 3 * step;
-      lowest_of<Key>(plan_.order, {}, rows_of(row, row + step, row + 2 * step, row + 3 * step),
-                     count, {spares_[0].data()});
-      row = spares_[0].data();
-      std::swap(spares_[0], spares_[1]);
-    }
-    const Key* taps[kMostLastTaps];
-    const int tap_count = divide_up(window, span);
-    for (int i = 0; i < tap_count; ++i)
-      taps[i] = row + std::min(i * span, window - span) * channels;
-    write_lowest(plan_, Rows<Key>(taps, tap_count), y, 0, strip_.results, spares_[0].data(),
-                 if_as_long(source_[y + plan_.stencil.window.height]));
-  }
-
-  const Plan& plan_;
-  const SourceRows<Key>& source_;
-  const Strip& strip_;
-  int width_;
-  std::int64_t before_;
-  std::int64_t first_;
-  Buffer<Key> columns_;
-  Buffer<Key> spares_[2];
-};
+#include "ops/rank/cpu_rectangles.inc"
 
 /// Lowers a row of keys to those of another row's samples plus a number. It works on whole vectors.
 template <class Key>
@@ -238,17 +116,15 @@ void cover_strip(const Plan& plan, const SourceRows<Key>& source, std::span<cons
 
 template <class Key>
 void filter_by_lowest(const Plan& plan) {
-  constexpr int kRowsReadForRectangle = 8;
-  if (try_sweeping<Key>(plan)) return;
   const Stencil& stencil = plan.stencil;
-  const SourceRows<Key> source(stencil);
-  if (plan.element.is_rectangle()) {
-    const Strip strip(stencil, 0, stencil.row_samples());
-    parallel_bands(
-        stencil, kNanosecondsPerByte * sizeof(Key) * kRowsReadForRectangle,
-        [&](int top, int bottom) { Rectangles<Key>(plan, source, strip).run(top, bottom); });
-    return;
+  const Element& element = plan.element;
+  if (plan.is_square(3) && !element.is_rectangle() && !element.has_heights() &&
+      is_cross(element.footprint)) {
+    return run_bands<Key>(plan, true, 6 * kNanosecondsPerByte * sizeof(Key),
+                          [&](const Band<Key>& band) { sweep_cross(plan, band); });
   }
+  const SourceRows<Key> source(stencil);
+  if (element.is_rectangle()) return cover_rectangles(plan, source);
   std::vector<Tap> taps;
   for (int y = 0; y < stencil.window.height; ++y) {
     plan.element.for_each_tap(stencil.window, y, [&](const Tap& tap) { taps.push_back(tap); });

@@ -1,5 +1,6 @@
 // The medians of small windows on the CPU, a vector at a time, from sorting networks.
 #include <algorithm>
+#include <atomic>
 #include <ranges>
 #include <utility>
 #include <vector>
@@ -45,11 +46,43 @@ HWY_NOINLINE HWY_FLATTEN void run_square_network(const Plan& plan, const Band<Ke
     const std::ptrdiff_t x = std::min(next, band.count - kLanes<Key>);
     slide_medians<Lanes<Key>, kSide>(
         band.height,
-        [&](int column, int y)
-            HWY_ATTR { return hn::LoadU(d, band.windows[y] + x + column * channels); },
-        [&](int y, Lanes<Key> median)
-            HWY_ATTR { hn::StoreU(samples_of(order, median), d, band.results[y] + x); });
+        [&](int column, int y) HWY_ATTR {
+          if (column == 0) fetch_ahead(band.windows[y] + x);
+          return hn::LoadU(d, band.windows[y] + x + column * channels);
+        },
+        [&](int y, Lanes<Key> median) HWY_ATTR {
+          fetch_ahead(band.results[y] + x);
+          hn::StoreU(samples_of(order, median), d, band.results[y] + x);
+        });
   }
+}
+
+/// Whether the processor's order of some f32 samples is that of their keys: none is NaN or -0.
+bool are_plain_floats(const std::uint32_t* samples, int count) {
+  const Tag<std::uint32_t> d;
+  const Tag<float> floats;
+  auto odd_ones = hn::FirstN(d, 0);
+  for (int next = 0; next < count; next += kLanes<float>) {
+    const auto bits = hn::LoadU(d, samples + std::min(next, count - kLanes<float>));
+    const auto is_nan = hn::RebindMask(d, hn::IsNaN(hn::BitCast(floats, bits)));
+    odd_ones = hn::Or(odd_ones, hn::Or(is_nan, bits == hn::Set(d, 0x80000000)));
+  }
+  return hn::AllFalse(d, odd_ones);
+}
+
+/// Making keys would be half the work of a 3x3 median of f32. So this compares the samples
+/// themselves, and then, with the rows in the cache, returns whether that was right.
+HWY_NOINLINE HWY_FLATTEN bool try_3x3_as_floats(const Band<std::uint32_t>& band, int channels) {
+  sweep_in_order(band, {}, channels, {}, [](const auto& load, const auto& emit) HWY_ATTR {
+    slide_medians<Lanes<float>, 3>(
+        kSweepRows, [&](int x, int y) HWY_ATTR { return hn::BitCast(Tag<float>{}, load(x, y)); },
+        [&](int y, Lanes<float> median)
+            HWY_ATTR { emit(y, hn::BitCast(Tag<std::uint32_t>{}, median)); });
+  });
+  for (int y = 0; y < band.height + 2; ++y) {
+    if (!are_plain_floats(band.windows[y], band.count + 2 * channels)) return false;
+  }
+  return true;
 }
 
 /// The steps of a sort that the median's wire depends on.
@@ -94,7 +127,7 @@ HWY_NOINLINE void run_any_network(const Plan& plan, std::span<const Exchange> st
           const Lanes<Key> a = wires[low][v];
           const Lanes<Key> b = wires[high][v];
           wires[low][v] = lower(a, b);
-          wires[high][v] = higher(a, b);
+          wires[high][v] = higher_beside(a, b, lower(a, b));
         }
       }
       for (int v = 0; v < kVectors; ++v) {
@@ -119,7 +152,14 @@ bool try_networks(const Plan& plan) {
   }
   if (square == nullptr && stencil.area() > kLargestArea<Key>) return false;
   const auto steps = square == nullptr ? median_network(stencil.area()) : std::vector<Exchange>{};
+  std::atomic<bool> tries_floats = plan.is_square(3) && stencil.type == SampleType::f32;
   const auto network = [&](const Band<Key>& band) {
+    if constexpr (sizeof(Key) == sizeof(float)) {
+      if (band.order.has_floats() && tries_floats) {
+        if (try_3x3_as_floats(band, stencil.channels)) return;
+        tries_floats = false;
+      }
+    }
     square != nullptr ? square(plan, band) : run_any_network(plan, steps, band);
   };
 

@@ -29,23 +29,33 @@ struct Element {
   SampleType height_type = SampleType::f64;
   bool is_reflected = false;
   bool subtracts_heights = false;
+  bool has_known_gaps = false;  ///< Whether the host has seen that the footprint is no rectangle.
 
   [[nodiscard]] PIXACT_HOST_DEVICE bool has_heights() const { return heights.data != nullptr; }
   [[nodiscard]] bool is_rectangle() const { return footprint.data == nullptr && !has_heights(); }
+
+  /// Whether a pixel of the window is under the element.
+  [[nodiscard]] PIXACT_HOST_DEVICE bool covers(Size window, Point pixel) const {
+    const auto [x, y] = place_of(window, pixel);
+    return footprint.data == nullptr || footprint.row(y)[x] != std::byte{};
+  }
+
+  [[nodiscard]] PIXACT_HOST_DEVICE double addend_at(Size window, Point pixel) const {
+    if (!has_heights()) return 0;
+    const auto [x, y] = place_of(window, pixel);
+    const double height =
+        Series{heights.row(y), heights.width, sample_bytes(height_type), height_type}[x];
+    return subtracts_heights ? -height : height;
+  }
 
   /// Calls `use(tap)` for taps that cover row y of the window, at most one for each pixel.
   template <class Use>
   PIXACT_HOST_DEVICE void for_each_tap(Size window, int y, const Use& use) const {
     constexpr int kLongestPlainRun = 3;  // A table would cost more than it saves.
-    const int row = is_reflected ? window.height - 1 - y : y;
-    const auto column_of = [&](int x) { return is_reflected ? window.width - 1 - x : x; };
-    const auto counts = [&](int x) {
-      return footprint.data == nullptr || footprint.row(row)[column_of(x)] != std::byte{};
-    };
     for (int begin = 0, end = 0; begin < window.width; begin = ++end) {
-      while (end < window.width && counts(end)) ++end;
+      while (end < window.width && covers(window, {end, y})) ++end;
       if (has_heights() || end - begin <= kLongestPlainRun) {
-        for (int x = begin; x < end; ++x) use(Tap{x, y, 0, addend_at(column_of(x), row)});
+        for (int x = begin; x < end; ++x) use(Tap{x, y, 0, addend_at(window, {x, y})});
         continue;
       }
       int level = 0;
@@ -56,11 +66,8 @@ struct Element {
   }
 
  private:
-  [[nodiscard]] PIXACT_HOST_DEVICE double addend_at(int x, int y) const {
-    if (!has_heights()) return 0;
-    const double height =
-        Series{heights.row(y), heights.width, sample_bytes(height_type), height_type}[x];
-    return subtracts_heights ? -height : height;
+  [[nodiscard]] PIXACT_HOST_DEVICE Point place_of(Size window, Point pixel) const {
+    return is_reflected ? Point{window.width - 1 - pixel.x, window.height - 1 - pixel.y} : pixel;
   }
 };
 

@@ -1,29 +1,30 @@
-// Minima and maxima on the GPU, in one pass through tiles of shared memory where they fit.
+// Minima and maxima on the GPU under large elements: the choice of kernels, and one that covers a
+// footprint with taps in tiles of shared memory.
 #include <pixact/morphology.h>
 
-#include <optional>
-
 #include "ops/rank/gpu_padded.cuh"
+#include "ops/rank/gpu_strip.cuh"
 #include "ops/rank/gpu_tile.cuh"
 
 namespace pixact::gpu::ranks {
 namespace {
 
 static_assert(kMaxElementSide < 1 << TapList::kLevels);
-constexpr int kListingThreads = 128;
+constexpr int kListingThreads = 1024;
 
 /// One block. A footprint may be the result of earlier work on the stream, so the host cannot do
 /// it.
-__global__ void list_taps(Element element, Size window, TapList* list) {
+__global__ void list_taps(Element element, Size window, bool leaves_rectangles, TapList* list) {
   __shared__ int next[TapList::kLevels];
   if (threadIdx.x < TapList::kLevels) next[threadIdx.x] = 0;
   await_previous_kernel();
-  bool is_rectangle = !element.has_heights();
-  for (int i = threadIdx.x; is_rectangle && i < window.width * window.height;
-       i += kListingThreads) {
-    is_rectangle = element.footprint.row(i / window.width)[i % window.width] != std::byte{};
+  bool is_left = leaves_rectangles;
+  for (int i = threadIdx.x; is_left && i < window.width * window.height; i += kListingThreads) {
+    is_left = element.covers(window, {i % window.width, i / window.width});
   }
-  is_rectangle = __syncthreads_and(is_rectangle) != 0;
+  is_left = __syncthreads_and(is_left) != 0;
+  if (threadIdx.x == 0) list->is_left_to_strips = is_left;
+  if (is_left) return;
 
   for (int y = threadIdx.x; y < window.height; y += kListingThreads) {
     element.for_each_tap(window, y, [&](const Tap& tap) { atomicAdd(&next[tap.level], 1); });
@@ -36,7 +37,6 @@ __global__ void list_taps(Element element, Size window, TapList* list) {
       count += std::exchange(next[level], count);
     }
     list->starts[TapList::kLevels] = count;
-    list->is_rectangle = is_rectangle;
   }
   __syncthreads();
   for (int y = threadIdx.x; y < window.height; y += kListingThreads) {
@@ -46,7 +46,7 @@ __global__ void list_taps(Element element, Size window, TapList* list) {
 }
 
 template <class Key>
-using ThreadRows = Lowest<Key>[kThreadRows];
+using ThreadRows = Keys<Key>[kThreadRows];
 
 /// Takes a word from each of this thread's rows, `rows_down` lower.
 template <class Key>
@@ -56,41 +56,6 @@ LANE_FN void take_column(const KeyTile<Key>& tile, int buffer, int x, int rows_d
   for (int i = 0; i < kThreadRows; ++i) {
     lowest[i].take(word_at<Key>(tile.row(tile.top + i + rows_down, buffer), x));
   }
-}
-
-/// Fills buffer 1 with the lowest of each `height` rows.
-template <class Key>
-LANE_FN void fold_down(const KeyTile<Key>& tile, int height) {
-  for (int x = (tile.begin & -kWordBytes<Key>)+tile.x; x < tile.end;
-       x += kRowThreads * kWordBytes<Key>) {
-    const auto word = [&](int y) { return aligned_word<Key>(tile.row(tile.top + y) + x); };
-    ThreadRows<Key> lowest;
-    if (height < kThreadRows) {
-      for (int y = 0; y < height; ++y) {
-#pragma unroll
-        for (int i = 0; i < kThreadRows; ++i) lowest[i].take(word(y + i));
-      }
-    } else {
-      // The windows share their middle rows.
-      Lowest<Key> tail;
-      for (int y = kThreadRows; y < height; ++y) tail.take(word(y));
-#pragma unroll
-      for (int i = kThreadRows - 1; i >= 0; --i) {
-        tail.take(word(i));
-        lowest[i] = tail;
-      }
-      Lowest<Key> head;
-#pragma unroll
-      for (int i = 1; i < kThreadRows; ++i) {
-        head.take(word(height - 1 + i));
-        lowest[i].take(head);
-      }
-    }
-#pragma unroll
-    for (int i = 0; i < kThreadRows; ++i)
-      aligned_word<Key>(tile.row(tile.top + i, 1) + x) = lowest[i].word();
-  }
-  __syncthreads();
 }
 
 /// Makes the other buffer's entries cover longer runs than this one's, in the first `rows` rows.
@@ -118,21 +83,6 @@ LANE_FN void fold_across(const KeyTile<Key>& tile, int buffer, Cover cover, int 
 }
 
 template <class Key>
-LANE_FN void take_rectangle(const KeyTile<Key>& tile, Size window, ThreadRows<Key>& lowest) {
-  constexpr int kMostLastTaps = 7;
-  fold_down(tile, window.height);
-  int buffer = 1;
-  int span = 1;
-  for (; kMostLastTaps * span < window.width; span *= 4, buffer = 1 - buffer) {
-    fold_across(tile, buffer, {span, 4 * span}, kTileRows);
-  }
-  if (!tile.has_results()) return;
-  Cover{span, window.width}.for_each_start([&](int start) {
-    take_column(tile, buffer, tile.begin + tile.x + start * tile.pixel_bytes, 0, lowest);
-  });
-}
-
-template <class Key>
 LANE_FN void take_taps(const KeyTile<Key>& tile, int height, const TapList& list,
                        ThreadRows<Key>& lowest) {
   for (int level = 0;; ++level) {
@@ -152,14 +102,10 @@ __global__ void __launch_bounds__(kTileThreads)
   extern __shared__ uint4 shared[];
   const KeyTile<Key> tile(job, reinterpret_cast<std::byte*>(shared));
   await_previous_kernel();
-  if (tile.is_empty()) return;
+  if (tile.is_empty() || taps->is_left_to_strips) return;
   tile.load();
   ThreadRows<Key> lowest;
-  if (taps == nullptr || taps->is_rectangle) {
-    take_rectangle(tile, job.stencil.window, lowest);
-  } else {
-    take_taps(tile, job.stencil.window.height, *taps, lowest);
-  }
+  take_taps(tile, job.stencil.window.height, *taps, lowest);
   tile.store([&](int i) { return lowest[i].word(); });
 }
 
@@ -169,16 +115,21 @@ __global__ void __launch_bounds__(kTileThreads)
 void pixact::ranking::lowest_on_gpu(const Plan& plan, Stream stream) {
   using namespace gpu;
   using namespace gpu::ranks;
-  std::optional<Scratch> list;
-  TapList* taps = nullptr;
-  if (!plan.element.is_rectangle()) {
-    list.emplace(sizeof(TapList) + sizeof(Tap) * plan.stencil.area(), Memory::device, stream);
-    taps = static_cast<TapList*>(list->data());
-    launch(list_taps, {1, kListingThreads}, stream, plan.element, plan.stencil.window, taps);
+  const Element& element = plan.element;
+  const bool may_be_tall_rectangle =
+      !element.has_heights() && !element.has_known_gaps && suits_tall_strips(plan);
+  if (element.is_rectangle()) {
+    return may_be_tall_rectangle ? lowest_in_tall_strips(plan, nullptr, stream)
+                                 : lowest_in_passes(plan, nullptr, stream);
   }
+  const Scratch list(sizeof(TapList) + sizeof(Tap) * plan.stencil.area(), Memory::device, stream);
+  auto* taps = static_cast<TapList*>(list.data());
+  launch(list_taps, {1, kListingThreads}, stream, element, plan.stencil.window,
+         may_be_tall_rectangle, taps);
+  if (may_be_tall_rectangle) lowest_in_tall_strips(plan, taps, stream);
   visit_bits(plan.stencil.type, [&]<class Key>() {
     const TileJob<Key> job(plan);
-    if (plan.element.has_heights() || !job.fits(2, 0)) return lowest_in_passes(plan, taps, stream);
-    launch(lowest_in_tiles<Key>, job.shape(2), stream, job, taps);
+    if (element.has_heights() || !job.fits()) return lowest_in_passes(plan, taps, stream);
+    launch(lowest_in_tiles<Key>, job.shape(), stream, job, taps);
   });
 }

@@ -1,6 +1,10 @@
 // Images of keys in global memory, for windows that no tile holds.
 #pragma once
 
+#include <algorithm>
+#include <optional>
+#include <utility>
+
 #include "core/cuda/launch.cuh"
 #include "core/cuda/tile.cuh"
 #include "core/scratch.h"
@@ -18,13 +22,12 @@ inline LaunchShape pass_shape(int columns, int rows, int threads = kPassThreads)
 LANE_FN int pass_column() { return blockIdx.x * blockDim.x + threadIdx.x; }
 
 /// Widths count keys. Rows are aligned, and have a word to spare.
-template <class Key>
 class KeyImage {
  public:
-  KeyImage(int width, int height, Stream stream)
-      : stride_(round_up<std::int64_t>(width * sizeof(Key), kChunkBytes) + kChunkBytes),
-        memory_(stride_ * height, Memory::device, stream),
-        plane{static_cast<std::byte*>(memory_.data()), stride_, width, height} {}
+  KeyImage(Size size, SampleType type, Stream stream)
+      : stride_(round_up(std::int64_t{size.width} * sample_bytes(type), kChunkBytes) + kChunkBytes),
+        memory_(stride_ * size.height, Memory::device, stream),
+        plane{static_cast<std::byte*>(memory_.data()), stride_, size.width, size.height} {}
 
  private:
   std::int64_t stride_;
@@ -32,6 +35,41 @@ class KeyImage {
 
  public:
   Plane plane;
+};
+
+/// The keys under all of a plan's windows, border and all.
+KeyImage padded_keys(const Plan& plan, Stream stream);
+
+/// From one pixel of a line to the next.
+struct Direction {
+  int keys;
+  int rows;
+};
+
+inline constexpr Direction kDown{0, 1};
+
+/// An image of keys, whose entries come to be the lowest of more and more pixels.
+class Table {
+ public:
+  static constexpr int kTapsInPass = 6;
+
+  Table(KeyImage keys, SampleType type, Stream stream)
+      : type_(type), stream_(stream), first_(std::move(keys)), current_(first_.plane) {}
+
+  [[nodiscard]] const Plane& plane() const { return current_; }
+
+  void lengthen(Cover cover, Direction direction);
+  void lengthen_to(int length, Direction direction) {
+    for (int span = 1; span < length; span *= kTapsInPass)
+      lengthen({span, std::min(kTapsInPass * span, length)}, direction);
+  }
+
+ private:
+  SampleType type_;
+  Stream stream_;
+  KeyImage first_;
+  std::optional<KeyImage> spare_;
+  Plane current_;
 };
 
 /// Queues a kernel with a thread for each word of a plane of keys, which it gets last.
@@ -57,44 +95,15 @@ struct WordPlace {
 };
 
 template <class Key>
-static __global__ void pad_keys(const __grid_constant__ Stencil stencil, Order order, Plane keys) {
-  const WordPlace<Key> place;
-  await_previous_kernel();
-  if (!place.is_in(keys)) return;
-  const int row = stencil.row_at(place.y);
-  const int start = stencil.corner.x * stencil.channels + place.first;
-  const bool is_inside =
-      row != kFillIndex && start >= 0 && start + kWordKeys<Key> <= stencil.source_samples();
-  Word<Key> samples = 0;
-#pragma unroll
-  for (int i = 0; i < kWordKeys<Key>; ++i) {
-    const Column column = is_inside ? Column{start + i, 0} : stencil.column_at(place.first + i);
-    samples |= Word<Key>{stencil.sample_at<Key>(column, row)} << 8 * sizeof(Key) * i;
-  }
-  aligned_word<Key>(place.in(keys)) = keys_of<Key>(order, samples);
-}
-
-/// The keys under all of a plan's windows, border and all.
-template <class Key>
-KeyImage<Key> padded_keys(const Plan& plan, Stream stream) {
-  const Stencil& stencil = plan.stencil;
-  KeyImage<Key> keys(stencil.row_samples() + stencil.halo(),
-                     stencil.destination.height + stencil.window.height - 1, stream);
-  launch_words<Key>(pad_keys<Key>, keys.plane, stream, stencil, plan.order);
-  return keys;
-}
-
-LANE_FN bool is_kept(const Stencil& stencil, int sample) {
-  return stencil.keep_channels != 0 &&
-         has_channel(stencil.keep_channels, sample % stencil.channels);
-}
-
-template <class Key>
 LANE_FN void write_key(const Stencil& stencil, const Order& order, int sample, int y, Key key) {
   reinterpret_cast<Key*>(stencil.destination.row(y))[sample] = order.sample_of(key);
 }
 
 /// Minima and maxima in passes over such images. `taps` is null for a rectangle.
 void lowest_in_passes(const Plan& plan, const TapList* taps, Stream stream);
+
+/// The medians of windows of any size: of 8-bit keys, and of any.
+void medians_from_histograms(const Plan& plan, Stream stream);
+void medians_from_sorted_tiles(const Plan& plan, Stream stream);
 
 }  // namespace pixact::gpu::ranks

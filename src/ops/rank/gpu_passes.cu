@@ -1,26 +1,33 @@
 // Minima and maxima on the GPU in passes through global memory, for large windows and for heights.
 #include <algorithm>
 #include <bit>
-#include <optional>
-#include <utility>
 
 #include "ops/rank/gpu_padded.cuh"
+#include "ops/rank/gpu_strip.cuh"
 
 namespace pixact::gpu::ranks {
 namespace {
 
-/// From one pixel of a line to the next.
-struct Direction {
-  int keys;
-  int rows;
-};
+template <class Key>
+__global__ void pad_keys(const __grid_constant__ StripJob job, Plane keys) {
+  const SourceColumn<Key> column(job);
+  const int top = block_row() * kStripRows;
+  Word<Key> words[kStripRows];
+  column.load(top, words);
+  if (!column.is_needed) return;
+#pragma unroll
+  for (int i = 0; i < kStripRows; ++i) {
+    if (top + i < keys.height)
+      aligned_word<Key>(keys.row(top + i) + column.byte_in_row()) = words[i];
+  }
+}
 
 template <class Key>
 __global__ void fold(Plane from, Cover cover, Direction direction, Plane to) {
   const WordPlace<Key> place;
   await_previous_kernel();
   if (!place.is_in(to)) return;
-  Lowest<Key> lowest;
+  Keys<Key> lowest;
   cover.for_each_start([&](int start) {
     lowest.take(
         word_at<Key>(place.in(from, start * direction.rows), start * direction.keys * sizeof(Key)));
@@ -28,104 +35,65 @@ __global__ void fold(Plane from, Cover cover, Direction direction, Plane to) {
   aligned_word<Key>(place.in(to)) = lowest.word();
 }
 
-/// The keys of the samples plus a number.
-template <class Key>
-LANE_FN Word<Key> keys_of_sums(const Order& order, Word<Key> keys, double addend) {
-  if constexpr (sizeof(Key) <= 2) {
-    const KeyShift<Key> shift(order, addend);
-    const std::uint32_t up = repeated<Key>(shift.up);
-    const std::uint32_t down = repeated<Key>(shift.down);
-    return sizeof(Key) == 1 ? __vsubus4(__vaddus4(keys, up), down)
-                            : __vsubus2(__vaddus2(keys, up), down);
-  } else {
-    using Float = FloatWithKey<Key>;
-    const Float sum = std::bit_cast<Float>(order.sample_of(keys)) + static_cast<Float>(addend);
-    return order.key_of(std::bit_cast<Key>(sum));
-  }
-}
-
 template <class Key>
 __global__ void take_level(const __grid_constant__ Plan plan, const TapList* list, int level,
                            Plane table, Plane so_far) {
   const WordPlace<Key> place;
   await_previous_kernel();
-  if (!place.is_in(so_far)) return;
+  if (!place.is_in(so_far) || list->is_left_to_strips) return;
+  if (level > 0 && list->starts[level] == list->starts[level + 1]) return;
   Word<Key>& result = aligned_word<Key>(place.in(so_far));
-  Lowest<Key> lowest;
+  Keys<Key> lowest;
   if (level > 0) lowest.take(result);
   for (int i = list->starts[level], end = list->starts[level + 1]; i < end; ++i) {
     const Tap& tap = list->taps()[i];
-    const Word<Key> keys =
-        word_at<Key>(place.in(table, tap.y), tap.x * plan.stencil.channels * sizeof(Key));
-    lowest.take(plan.element.has_heights() ? keys_of_sums<Key>(plan.order, keys, tap.addend)
-                                           : keys);
+    const Keys<Key> keys(
+        word_at<Key>(place.in(table, tap.y), tap.x * plan.stencil.channels * sizeof(Key)));
+    lowest.take(plan.element.has_heights()
+                    ? Addend<Key>(plan.order, tap.addend).added_to(plan.order, keys)
+                    : keys);
   }
   result = lowest.word();
 }
 
 template <class Key>
-__global__ void write_keys(const __grid_constant__ Stencil stencil, Order order, Plane keys) {
-  const WordPlace<Key> place;
+__global__ void write_keys(const __grid_constant__ StripJob job, const TapList* list, Plane keys) {
+  const ResultColumn<Key> results(job);
+  const int top = block_row() * kStripRows;
+  const int x = min(strip_word(job) * kWordKeys<Key>, (keys.width - 1) & -kWordKeys<Key>);
   await_previous_kernel();
-  if (!place.is_in(keys)) return;
-  const Word<Key> word = aligned_word<Key>(place.in(keys));
+  if (list != nullptr && list->is_left_to_strips) return;
+  Keys<Key> rows[kStripRows];
 #pragma unroll
-  for (int i = 0; i < kWordKeys<Key>; ++i) {
-    const int sample = place.first + i;
-    if (sample >= keys.width || is_kept(stencil, sample)) continue;
-    write_key<Key>(stencil, order, sample, place.y, word >> 8 * sizeof(Key) * i);
+  for (int i = 0; i < kStripRows; ++i) {
+    rows[i] =
+        Keys<Key>(aligned_word<Key>(keys.row(min(top + i, keys.height - 1)) + x * sizeof(Key)));
   }
+  results.store(top, rows);
 }
-
-/// The padded source, whose entries come to cover more and more pixels.
-template <class Key>
-class Table {
- public:
-  Table(const Plan& plan, Stream stream)
-      : stream_(stream), padded_(padded_keys<Key>(plan, stream)), current_(padded_.plane) {}
-
-  [[nodiscard]] const Plane& plane() const { return current_; }
-
-  void lengthen(Cover cover, Direction direction) {
-    const Plane from = current_;
-    current_.width -= cover.last_start() * direction.keys;
-    current_.height -= cover.last_start() * direction.rows;
-    if (!spare_) spare_.emplace(from.width, from.height, stream_);
-    current_.data = (from.data == padded_.plane.data ? spare_->plane : padded_.plane).data;
-    launch_words<Key>(fold<Key>, current_, stream_, from, cover, direction);
-  }
-
-  void lengthen_to(int length, Direction direction) {
-    constexpr int kTaps = 6;
-    for (int span = 1; span < length; span *= kTaps)
-      lengthen({span, std::min(kTaps * span, length)}, direction);
-  }
-
- private:
-  Stream stream_;
-  KeyImage<Key> padded_;
-  std::optional<KeyImage<Key>> spare_;
-  Plane current_;
-};
 
 template <class Key>
 void run_passes(const Plan& plan, const TapList* taps, Stream stream) {
   const Stencil& stencil = plan.stencil;
   const Direction across{stencil.channels, 0};
-  Table<Key> table(plan, stream);
+  const auto write = [&](const Plane& keys) {
+    const StripJob job = StripJob::without_halo(plan, stencil.row_samples());
+    launch(write_keys<Key>, job.shape(keys.height), stream, job, taps, keys);
+  };
+  Table table(padded_keys(plan, stream), stencil.type, stream);
   if (taps == nullptr) {
-    table.lengthen_to(stencil.window.height, {0, 1});
+    table.lengthen_to(stencil.window.height, kDown);
     table.lengthen_to(stencil.window.width, across);
-    return launch_words<Key>(write_keys<Key>, table.plane(), stream, stencil, plan.order);
+    return write(table.plane());
   }
-  const KeyImage<Key> lowest(stencil.row_samples(), stencil.destination.height, stream);
+  const KeyImage lowest({stencil.row_samples(), stencil.destination.height}, stencil.type, stream);
   const int levels =
       plan.element.has_heights() ? 1 : std::bit_width<unsigned>(stencil.window.width);
   for (int level = 0; level < levels; ++level) {
     if (level > 0) table.lengthen({1 << (level - 1), 1 << level}, across);
     launch_words<Key>(take_level<Key>, lowest.plane, stream, plan, taps, level, table.plane());
   }
-  launch_words<Key>(write_keys<Key>, lowest.plane, stream, stencil, plan.order);
+  write(lowest.plane);
 }
 
 constexpr int kSubtractedRows = 8;
@@ -141,6 +109,29 @@ __global__ void subtract(const __grid_constant__ WrappingDifference difference) 
 }
 
 }  // namespace
+
+KeyImage padded_keys(const Plan& plan, Stream stream) {
+  const Stencil& stencil = plan.stencil;
+  KeyImage keys({stencil.row_samples() + stencil.halo(),
+                 stencil.destination.height + stencil.window.height - 1},
+                stencil.type, stream);
+  const StripJob job = StripJob::without_halo(plan, keys.plane.width);
+  visit_bits(stencil.type, [&]<class Key>() {
+    launch(pad_keys<Key>, job.shape(keys.plane.height), stream, job, keys.plane);
+  });
+  return keys;
+}
+
+void Table::lengthen(Cover cover, Direction direction) {
+  const Plane from = current_;
+  if (!spare_) spare_.emplace(Size{from.width, from.height}, type_, stream_);
+  current_ = from.data == first_.plane.data ? spare_->plane : first_.plane;
+  current_.width = from.width - cover.last_start() * direction.keys;
+  current_.height = from.height - cover.last_start() * direction.rows;
+  visit_bits(type_, [&]<class Key>() {
+    launch_words<Key>(fold<Key>, current_, stream_, from, cover, direction);
+  });
+}
 
 void lowest_in_passes(const Plan& plan, const TapList* taps, Stream stream) {
   visit_bits(plan.stencil.type, [&]<class Key>() { run_passes<Key>(plan, taps, stream); });

@@ -23,13 +23,13 @@ struct TileJob {
         layout(stencil, kTileWords * kWordKeys<Key>),
         stores_directly(stencils::has_whole_aligned_pieces(stencil, kWordBytes<Key>)) {}
 
-  /// Whether so many tiles, and some more bytes, fit a block's shared memory.
-  [[nodiscard]] bool fits(int tiles, int more_bytes) const {
+  /// Whether the two buffers fit a block's shared memory.
+  [[nodiscard]] bool fits() const {
     return std::int64_t{layout.pitch} * stencil.window.height < kMostSharedBytes &&
-           tiles * layout.bytes(stencil) + more_bytes <= kMostSharedBytes;
+           2 * layout.bytes(stencil) <= kMostSharedBytes;
   }
-  [[nodiscard]] LaunchShape shape(int tiles) const {
-    return layout.shape(stencil, tiles * layout.bytes(stencil));
+  [[nodiscard]] LaunchShape shape() const {
+    return layout.shape(stencil, 2 * layout.bytes(stencil));
   }
 
   Stencil stencil;

@@ -1,12 +1,17 @@
 // Keys under CUDA, a word of them at a time.
 #pragma once
 
+#include <bit>
+
+#include "core/cuda/launch.cuh"
 #include "core/lanes/cuda.cuh"
 #include "ops/rank/plan.h"
 
 namespace pixact::gpu::ranks {
 
 using namespace ranking;
+
+LANE_FN int lane() { return threadIdx.x % kWarpSize; }
 
 template <class Key>
 using Word = std::conditional_t<sizeof(Key) == 8, std::uint64_t, std::uint32_t>;
@@ -62,55 +67,94 @@ LANE_FN Word<Key> samples_of(const Order& order, Word<Key> keys) {
   }
 }
 
-/// The keys that one instruction compares. None does so for bytes, so a word of them is two parts:
-/// each has two keys in the high bytes of its halves, and the low bytes only break ties.
+/// A word of keys, in the parts that one instruction compares. None does so for bytes, so they make
+/// two parts: each has two keys in the high bytes of its halves, and the low bytes only break ties.
 template <class Key>
-struct Part {
-  static constexpr int kInWord = sizeof(Key) == 1 ? 2 : 1;
+struct Keys {
+  static constexpr int kParts = sizeof(Key) == 1 ? 2 : 1;
 
-  static LANE_FN Part of(Word<Key> word, int index) { return {word << 8 * index}; }
-  static LANE_FN Word<Key> join(Part first, Part last) {
-    if constexpr (kInWord == 2) return __byte_perm(last.bits, first.bits, 0x7351);
-    return first.bits;
+  /// The highest keys.
+  LANE_FN Keys() : Keys(kHighestKey<Word<Key>>) {}
+  LANE_FN explicit Keys(Word<Key> word) {
+    for (int i = 0; i < kParts; ++i) parts[i] = word << 8 * i;
   }
 
-  Word<Key> bits;
+  [[nodiscard]] LANE_FN Word<Key> word() const {
+    if constexpr (kParts == 2) return __byte_perm(parts[1], parts[0], 0x7351);
+    return parts[0];
+  }
+
+  /// Keeps the lower key in each place.
+  LANE_FN void take(const Keys& other) { *this = lower(*this, other); }
+  LANE_FN void take(Word<Key> word) { take(Keys(word)); }
+
+  friend LANE_FN Keys lower(Keys a, const Keys& b) {
+    for (int i = 0; i < kParts; ++i) {
+      a.parts[i] =
+          sizeof(Key) <= 2 ? __vminu2(a.parts[i], b.parts[i]) : min(a.parts[i], b.parts[i]);
+    }
+    return a;
+  }
+  friend LANE_FN Keys higher(Keys a, const Keys& b) {
+    for (int i = 0; i < kParts; ++i) {
+      a.parts[i] =
+          sizeof(Key) <= 2 ? __vmaxu2(a.parts[i], b.parts[i]) : max(a.parts[i], b.parts[i]);
+    }
+    return a;
+  }
+
+  Word<Key> parts[kParts];
 };
 
 template <class Key>
-LANE_FN Part<Key> lower(Part<Key> a, Part<Key> b) {
-  if constexpr (kWordKeys<Key> > 1) return {__vminu2(a.bits, b.bits)};
-  return {min(a.bits, b.bits)};
+LANE_FN Keys<Key> higher_beside(Keys<Key> a, Keys<Key> b, Keys<Key> /*lower*/) {
+  return higher(a, b);
 }
 
-template <class Key>
-LANE_FN Part<Key> higher(Part<Key> a, Part<Key> b) {
-  if constexpr (kWordKeys<Key> > 1) return {__vmaxu2(a.bits, b.bits)};
-  return {max(a.bits, b.bits)};
-}
-
-/// The lowest key so far in each place of a word.
-template <class Key>
-class Lowest {
+/// Adds an element's height to the integers that keys stand for, saturating.
+template <class Key, bool kIsFloat = (sizeof(Key) > 2)>
+class Addend {
  public:
-  LANE_FN Lowest() {
-    for (Part<Key>& part : parts_) part = {kHighestKey<Word<Key>>};
+  Addend() = default;
+  LANE_FN Addend(const Order& order, double addend) {
+    constexpr std::uint32_t kOnes = sizeof(Key) == 1 ? 0x01000100 : 0x00010001;  // In a part.
+    const KeyShift<Key> shift(order, addend);
+    floor_ = shift.down * kOnes;
+    ceiling_ = ~(shift.up * kOnes);
+    change_ = (shift.up - shift.down) * kOnes;
   }
 
-  LANE_FN void take(Word<Key> word) {
-    for (int i = 0; i < kParts; ++i) parts_[i] = lower(parts_[i], Part<Key>::of(word, i));
-  }
-  LANE_FN void take(const Lowest& other) {
-    for (int i = 0; i < kParts; ++i) parts_[i] = lower(parts_[i], other.parts_[i]);
-  }
-  [[nodiscard]] LANE_FN Word<Key> word() const {
-    return Part<Key>::join(parts_[0], parts_[kParts - 1]);
+  [[nodiscard]] LANE_FN Keys<Key> added_to(const Order& /*order*/, Keys<Key> keys) const {
+    for (auto& part : keys.parts) part = __vminu2(__vmaxu2(part, floor_), ceiling_) + change_;
+    return keys;
   }
 
  private:
-  static constexpr int kParts = Part<Key>::kInWord;
-  Part<Key> parts_[kParts];
+  std::uint32_t floor_;
+  std::uint32_t ceiling_;
+  std::uint32_t change_;
 };
+
+/// The same for floats.
+template <class Key>
+class Addend<Key, true> {
+ public:
+  Addend() = default;
+  LANE_FN Addend(const Order& /*order*/, double addend) : addend_(addend) {}
+
+  [[nodiscard]] LANE_FN Keys<Key> added_to(const Order& order, Keys<Key> keys) const {
+    const auto sum = std::bit_cast<FloatWithKey<Key>>(order.sample_of(keys.word())) + addend_;
+    return Keys<Key>(order.key_of(std::bit_cast<Key>(sum)));
+  }
+
+ private:
+  FloatWithKey<Key> addend_;
+};
+
+LANE_FN bool is_kept(const Stencil& stencil, int sample) {
+  return stencil.keep_channels != 0 &&
+         has_channel(stencil.keep_channels, sample % stencil.channels);
+}
 
 /// Entries that each hold the lowest of `span` pixels in a line, and how they cover a longer run.
 struct Cover {
@@ -135,7 +179,7 @@ struct TapList {
   [[nodiscard]] LANE_FN const Tap* taps() const { return reinterpret_cast<const Tap*>(this + 1); }
 
   alignas(Tap) int starts[kLevels + 1];
-  bool is_rectangle;
+  bool is_left_to_strips;  ///< Whether it is a rectangle that another kernel takes, with no taps.
 };
 
 }  // namespace pixact::gpu::ranks

@@ -4,14 +4,15 @@
 // hold them. Two windows at a time share the merging of all rows but one. The compiler drops the
 // steps that no median depends on.
 //
-// A back end includes this after ops/rank/network.h, <utility>, and `lower` and `higher` for V.
+// A back end includes this after ops/rank/network.h, <utility>, and `lower`, `higher` and
+// `higher_beside` for V.
 
 // Wires are parts of plain arrays, copied one by one: compilers keep those in registers.
 
 template <int kLow, int kHigh, class V>
 LANE_FN void exchange(V* wires) {
   const V low = lower(wires[kLow], wires[kHigh]);
-  wires[kHigh] = higher(wires[kLow], wires[kHigh]);
+  wires[kHigh] = higher_beside(wires[kLow], wires[kHigh], low);
   wires[kLow] = low;
 }
 
@@ -72,7 +73,7 @@ struct SortedRows {
   using Columns = std::make_integer_sequence<int, kSide>;
 
   /// Sorts the first rows, up to the pair `kPair`.
-  template <int kPair, class Load>
+  template <int kPair = kPairs - 1, class Load>
   LANE_FN void start(const Load& load) {
     if constexpr (kPair == 0) {
       sort_row(load, 0, tops, Columns{});
@@ -94,6 +95,19 @@ struct SortedRows {
     sort_row(load, y + 2 * kPair + 3, bottom, Columns{});
   }
 
+  /// Calls `emit(y, median)` for the windows at y and y + 1.
+  template <class Load, class Emit>
+  LANE_FN void emit_medians(int y, const Load& load, const Emit& emit) {
+    constexpr int kRank = kSide * kSide / 2;
+    finish_pair<kPairs - 1>(load, y);
+    V core[kCore];
+    copy_wires<kCore>(pairs, core);
+    merge_lists<kPairs, 2 * kSide>(core);
+    emit(y, median_of<kRank>(core, tops, Columns{}));
+    emit(y + 1, median_of<kRank>(core, bottom, Columns{}));
+    move_down();
+  }
+
   LANE_FN void move_down() {
     copy_wires<kPairs * kSide>(tops + kSide, tops);
     copy_wires<kCore - 2 * kSide>(pairs + 2 * kSide, pairs);
@@ -108,17 +122,7 @@ struct SortedRows {
 /// corner.
 template <class V, int kSide, class Load, class Emit>
 LANE_FN void slide_medians(int count, const Load& load, const Emit& emit) {
-  using Sorted = SortedRows<V, kSide>;
-  constexpr int kRank = kSide * kSide / 2;
-  Sorted rows;
-  rows.template start<Sorted::kPairs - 1>(load);
-  for (int y = 0; y < count; y += 2) {
-    rows.template finish_pair<Sorted::kPairs - 1>(load, y);
-    V core[Sorted::kCore];
-    copy_wires<Sorted::kCore>(rows.pairs, core);
-    merge_lists<Sorted::kPairs, 2 * kSide>(core);
-    emit(y, median_of<kRank>(core, rows.tops, typename Sorted::Columns{}));
-    emit(y + 1, median_of<kRank>(core, rows.bottom, typename Sorted::Columns{}));
-    rows.move_down();
-  }
+  SortedRows<V, kSide> rows;
+  rows.start(load);
+  for (int y = 0; y < count; y += 2) rows.emit_medians(y, load, emit);
 }

@@ -162,8 +162,7 @@ class Steps {
               .footprint = footprint_,
               .heights = options_.heights,
               .is_reflected = pick == kDilation && !is_shared,
-              .subtracts_heights = pick == kErosion && !is_shared,
-              .stops_short = options_.conventions.stops_short};
+              .subtracts_heights = pick == kErosion && !is_shared};
     pass.anchor = options_.conventions.anchor.value_or(pass.anchor);
     if (pass.is_reflected)
       pass.anchor = {window_.width - 1 - pass.anchor.x, window_.height - 1 - pass.anchor.y};
@@ -180,26 +179,10 @@ class Steps {
              {edges_.border, edges_.fill, Size{}, edges_.keep_channels}, stream_);
   }
 
-  /// Calls `body` with room for an image like the destination, which no longer overlaps the source.
   template <class Body>
   void with_spare(const Body& body) {
-    if (destination_.empty()) return;
     require(!edges_.conventions.reads_around, "only erode and dilate can read around the source");
-    Call call({{"source", &source_}}, {{"destination", &destination_}}, stream_);
-    const auto run_in = [&](Memory memory) {
-      constexpr int kRowAlignment = 64;
-      View spare{nullptr,
-                 destination_.width,
-                 destination_.height,
-                 round_up(destination_.row_bytes(), kRowAlignment),
-                 destination_.type,
-                 destination_.channels,
-                 memory};
-      const Scratch room(spare.stride * spare.height, memory, stream_);
-      spare.data = room.data();
-      body(spare);
-    };
-    call.run([&] { run_in(Memory::host); }, [&](auto /*on*/) { run_in(Memory::device); });
+    ranking::with_spare(source_, destination_, stream_, body);
   }
 
   void check_subtractable() const {

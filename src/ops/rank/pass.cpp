@@ -38,6 +38,7 @@ class ElementImage {
     view = {};
   }
 
+  [[nodiscard]] bool is_on_host() const { return !storage_.empty(); }
   [[nodiscard]] ConstPlane on_cpu() const { return at(storage_.data()); }
 
   /// The plane may lie in `copy`.
@@ -58,6 +59,10 @@ class ElementImage {
 
 Order order_for(Pick pick, SampleType type) {
   if (pick == Pick::median) return Order::sorted(type);
+  if (pick == Pick::lower_median) {
+    const Order order = Order::sorted(type);
+    return {~order.flip, order.negative_flip, -order.turn};  // Each key's complement.
+  }
   return pick == Pick::lowest ? Order::rising(type) : Order::falling(type);
 }
 
@@ -74,7 +79,7 @@ void check_images(const ConstView& source, const ConstView& destination, Size wi
 void run_pass(ConstView source, View destination, Pass pass, FilterOptions options, Stream stream) {
   if (destination.empty()) return;
   FilterConventions& region = options.conventions;
-  const bool is_median = pass.pick == Pick::median;
+  const bool is_median = pass.pick == Pick::median || pass.pick == Pick::lower_median;
   if (!is_median && pass.footprint.empty() && pass.heights.empty() && !region.offset &&
       !region.reads_around) {
     shorten(pass, source.size());
@@ -83,14 +88,11 @@ void run_pass(ConstView source, View destination, Pass pass, FilterOptions optio
   region.offset = {offset.x + pass.window.width / 2 - pass.anchor.x,
                    offset.y + pass.window.height / 2 - pass.anchor.y};
   const Point corner = filtering::fit_source(source, destination.size(), pass.window, options);
-  if (pass.stops_short && region.reads_around) {
-    source.width -= (pass.window.width - 1) / 2;
-    source.height -= (pass.window.height - 1) / 2;
-  }
 
-  const Element usage{{}, {}, pass.heights.type, pass.is_reflected, pass.subtracts_heights};
+  Element usage{{}, {}, pass.heights.type, pass.is_reflected, pass.subtracts_heights};
   const ElementImage footprint(pass.footprint);
   const ElementImage heights(pass.heights);
+  usage.has_known_gaps = footprint.is_on_host();
   Call call({{"source", &source}, {"footprint", &pass.footprint}, {"heights", &pass.heights}},
             {{"destination", &destination}}, stream);
   Plan plan{filtering::stencil_of(source, destination, pass.window, corner, options),
@@ -103,11 +105,34 @@ void run_pass(ConstView source, View destination, Pass pass, FilterOptions optio
         is_median ? median_on_cpu(plan) : lowest_on_cpu(plan);
       },
       [&](auto on) {
+        if (is_median) return median_on_gpu(plan, on);
         std::optional<Scratch> copies[2];
-        plan.element.footprint = footprint.on_gpu(copies[0], on);
-        plan.element.heights = heights.on_gpu(copies[1], on);
-        is_median ? median_on_gpu(plan, on) : lowest_on_gpu(plan, on);
+        plan.element.heights = heights.on_gpu(copies[0], on);
+        plan.element.footprint = footprint.on_cpu();
+        if (try_short_element_on_gpu(plan, on)) return;
+        plan.element.footprint = footprint.on_gpu(copies[1], on);
+        lowest_on_gpu(plan, on);
       });
+}
+
+void with_spare(ConstView& source, View& destination, Stream stream,
+                const std::function<void(const View&)>& body) {
+  constexpr int kRowAlignment = 64;
+  if (destination.empty()) return;
+  Call call({{"source", &source}}, {{"destination", &destination}}, stream);
+  const auto run_in = [&](Memory memory) {
+    View spare{nullptr,
+               destination.width,
+               destination.height,
+               round_up(destination.row_bytes(), kRowAlignment),
+               destination.type,
+               destination.channels,
+               memory};
+    const Scratch room(spare.stride * spare.height, memory, stream);
+    spare.data = room.data();
+    body(spare);
+  };
+  call.run([&] { run_in(Memory::host); }, [&](auto /*on*/) { run_in(Memory::device); });
 }
 
 }  // namespace pixact::ranking

@@ -4,12 +4,14 @@
 #include <pixact/rank.h>
 
 #include <cstdint>
+#include <functional>
 
 #include "ops/rank/element.h"
 
 namespace pixact::ranking {
 
-enum class Pick : std::uint8_t { lowest, median, highest };
+/// Of an even number of samples, the `median` is the upper of the middle two.
+enum class Pick : std::uint8_t { lowest, lower_median, median, highest };
 
 struct Pass {
   Pick pick;
@@ -20,7 +22,6 @@ struct Pass {
   ConstView heights{};
   bool is_reflected = false;
   bool subtracts_heights = false;
-  bool stops_short = false;  ///< As in MorphologyConventions.
 };
 
 void check_images(const ConstView& source, const ConstView& destination, Size window,
@@ -28,5 +29,9 @@ void check_images(const ConstView& source, const ConstView& destination, Size wi
 
 /// For arguments that have been checked.
 void run_pass(ConstView source, View destination, Pass pass, FilterOptions options, Stream stream);
+
+/// Calls `body` with room for an image like the destination. By then the views do not overlap.
+void with_spare(ConstView& source, View& destination, Stream stream,
+                const std::function<void(const View&)>& body);
 
 }  // namespace pixact::ranking

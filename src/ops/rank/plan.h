@@ -28,6 +28,9 @@ struct Plan {
 void lowest_on_cpu(const Plan& plan);
 void lowest_on_gpu(const Plan& plan, Stream stream);
 
+/// The same, if the element is short enough. With `has_known_gaps`, the host reads its footprint.
+bool try_short_element_on_gpu(const Plan& plan, Stream stream);
+
 void median_on_cpu(const Plan& plan);
 void median_on_gpu(const Plan& plan, Stream stream);
 
