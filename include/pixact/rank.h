@@ -25,7 +25,7 @@ inline constexpr int kMaxMedianArea = 65535;
 /// Replaces each sample with the median of a window around it.
 ///
 /// Of an even number of samples it takes the upper of the middle two. The window may have up to
-/// 65535 pixels. On the CPU, the work for an 8-bit sample has a bound that does not depend on it.
+/// 65535 pixels. The work for an 8-bit sample depends little on its size.
 ///
 /// @param source The image to filter.
 /// @param destination The result.
@@ -35,6 +35,11 @@ inline constexpr int kMaxMedianArea = 65535;
 /// @example --window 5x5
 PIXACT_OPERATION void median_filter(ConstView source, View destination, Size window,
                                     const FilterOptions& options = {}, Stream stream = {});
+
+/// Like `median_filter`, but of an even number of samples it takes the mean of the middle two, as
+/// `combine` computes it. Integers are rounded toward zero.
+PIXACT_API void mean_median_filter(ConstView source, View destination, Size window,
+                                   const FilterOptions& options = {}, Stream stream = {});
 
 /// Replaces each sample with the lowest of a window around it.
 ///

@@ -21,10 +21,12 @@ Reach reach_of(int region, int mask, int anchor, int margin_before, int margin_a
 }
 
 /// Without a border, NPP takes the margins that it reads from the anchor's x alone, and repeats
-/// their ends. They hold all that a mask covers only if it is a square with a centred anchor.
+/// their ends. With a centred anchor they hold all that a square covers, and pixact reads all that
+/// any other mask does.
 void read_npps_margins(FilterImages& images, Size window, NppiPoint anchor) {
   const ConstView& source = images.source;
   if (!images.options.conventions.reads_around || source.empty()) return;
+  if (anchor.x == window.width / 2 && anchor.y == window.height / 2) return;
   const int before = window.width - anchor.x;
   const Reach x = reach_of(source.width, window.width, anchor.x, before, anchor.x);
   const Reach y = reach_of(source.height, window.height, anchor.y, before, window.height - before);
@@ -69,7 +71,7 @@ void filter_median(FilterImages& images, NppiSize mask, NppiPoint anchor, Npp8u*
   const Size window = window_of(mask);
   require(window.width * window.height <= kMaxMedianArea, NPP_MASK_SIZE_ERROR, "the mask",
           "has more than 65535 pixels");
-  run_rank_filter(median_filter, images, mask, anchor);
+  run_rank_filter(mean_median_filter, images, mask, anchor);
 }
 
 NppStatus filter_median_with_border(Call call, SourceInImage source, Destination destination,

@@ -39,16 +39,19 @@ def test_a_median_needs_no_buffer_and_reads_the_image_around_its_region(
     result = result_of(
         "nppiFilterMedianBorder_8u_C1R", None, pBuffer=None, eBorderType=border, **region
     )
-    wanted = ndimage.median_filter(SOURCE, (5, 6), mode=mode)
+    lower, upper = (ndimage.rank_filter(SOURCE, rank, (5, 6), mode=mode) for rank in (14, 15))
+    wanted = (lower.astype(int) + upper) // 2
     assert_array_equal(result[:20, :14], wanted[1:21, 30:])
 
 
 @pytest.mark.parametrize(
     ("mask", "anchor", "columns", "rows"),
     [
-        ((5, 5), (2, 2), (3, 27), (2, 15)),  # All that the masks cover.
+        ((5, 5), (2, 2), (3, 27), (2, 15)),  # With a centred anchor, all that the masks cover.
+        ((5, 1), (2, 0), (3, 27), (4, 13)),
+        ((3, 7), (1, 3), (4, 26), (1, 16)),
         ((5, 5), (0, 0), (5, 25), (4, 13)),
-        ((3, 7), (1, 3), (4, 26), (2, 16)),
+        ((3, 7), (1, 4), (4, 26), (2, 15)),
         ((5, 3), (1, 2), (4, 26), (2, 12)),
     ],
 )

@@ -230,6 +230,19 @@ TEST(MaximumFilter, SpreadsOnePixelOverExactlyItsWindow) {
   }
 }
 
+TEST(RankFilters, TallImagesMatchTheReference) {
+  // Only so many rows make a block of the GPU take several groups of them.
+  Random random;
+  for (const SampleType type : {u8, f32}) {
+    const Subject subject({4, 17001}, type, 1, random);
+    for (const Size window : {Size{3, 3}, {1, 5}, {1, 7}})
+      subject.check(maximum_filter, highest, window);
+    for (const Size window : {Size{3, 3}, {1, 4}}) subject.check(median_filter, median, window);
+    Element({2, 2}, 3, true, random).check(subject, dilate);
+    Element({3, 3}, 3, false, random).check(subject, erode);
+  }
+}
+
 TEST(MedianFilter, EveryTypeAndSmallSquareMatchesTheReference) {
   Random random;
   for (int i = 0; i < case_count(33); ++i) {
@@ -249,6 +262,31 @@ TEST(MedianFilter, EveryTypeAndWindowMatchesTheReference) {
     const int shortest = std::array{1, 4, 10}[i / 11 % 3];
     subject.check(median_filter, median,
                   {random.between(shortest, shortest + 5), random.between(shortest, shortest + 5)});
+  }
+}
+
+TEST(MedianFilter, EverySizeOfTileMatchesTheReference) {
+  Random random;
+  for (const SampleType type : kKeySizes) {
+    Subject({70, 3}, type, 1, random).check(median_filter, median, {61, 47});
+    Subject({2, 67}, type, 2, random).check(median_filter, median, {130, 7});
+    Subject({3, 2}, type, 1, random).check(median_filter, median, {140, 120});
+  }
+}
+
+TEST(MedianFilter, CanTakeTheMeanOfTheMiddleTwo) {
+  const auto mean_of_middles = [](Samples& samples) {
+    std::ranges::sort(samples);
+    return (samples[(samples.size() - 1) / 2] + samples[samples.size() / 2]) / 2;
+  };
+  const auto truncated = [](Samples& samples) {
+    return std::trunc(decltype(mean_of_middles){}(samples));
+  };
+  Random random;
+  for (const Size window : {Size{2, 1}, {3, 3}, {4, 3}, {8, 8}, {20, 20}}) {
+    for (const SampleType type : {u8, i16})
+      Subject({21, 9}, type, 2, random).check(mean_median_filter, truncated, window);
+    Subject({21, 9}, f64, 1, random).check(mean_median_filter, mean_of_middles, window);
   }
 }
 
@@ -278,8 +316,29 @@ TEST(RankFilters, SeveralTilesAndStripsMatchTheReference) {
     const Subject subject(size, type, channels, random);
     for (const Size window : {Size{3, 3}, {5, 5}, {4, 3}})
       subject.check(median_filter, median, window);
-    for (const Size window : {Size{3, 3}, {9, 8}}) subject.check(minimum_filter, lowest, window);
+    for (const Size window : {Size{3, 3}, {5, 5}, {9, 8}})
+      subject.check(minimum_filter, lowest, window);
     Element({9, 4}, 6, false, random).check(subject, dilate);
+  }
+}
+
+TEST(RankFilters, EveryWayToKeepAlphaLeavesIt) {
+  Random random;
+  for (const SampleType type : kKeySizes) {
+    Subject subject({37, 11}, type, 4, random);
+    subject.options.keep_channels = 1 << 3;
+    subject.check(median_filter, median, {3, 3});
+    subject.check(maximum_filter, highest, {4, 5});
+    subject.check(minimum_filter, lowest, {2, 9});
+  }
+}
+
+TEST(Morphology, EveryFullFootprintIsItsRectangle) {
+  Random random;
+  for (const Size window : {Size{3, 3}, {32, 2}, {33, 4}, {6, 9}, {15, 15}, {3, 110}}) {
+    Element full(window, 1 << 30, false, random);
+    full.stays_on_host = false;
+    full.check(Subject({19, 12}, random.pick({u8, i16, f32}), 1, random), dilate);
   }
 }
 
@@ -295,6 +354,7 @@ TEST(Morphology, EveryOperationAndFootprintMatchesTheReference) {
     Element(window, random.pick({2, 8, 60}), false, random).check(subject, kOperations[i % 7]);
   }
   for (const SampleType type : kKeySizes) {
+    Element({3, 3}, 3, false, random).check(small_subject(type, random), erode);
     Element({20, 90}, 20, false, random).check(Subject({12, 9}, type, 2, random), dilate);
   }
 }
@@ -303,7 +363,7 @@ TEST(Morphology, EveryTypeWithHeightsMatchesTheReference) {
   Random random;
   constexpr std::array kTypes{u8, i8, u16, i16, f32, f64};
   for (int i = 0; i < case_count(18); ++i) {
-    Element({random.between(1, 7), random.between(1, 5)}, 5, true, random)
+    Element({random.between(1, 7), random.between(1, 12)}, 5, true, random)
         .check(small_subject(kTypes[i % 6], random), std::array{erode, dilate, closing}[i / 6 % 3]);
   }
 }
@@ -369,6 +429,26 @@ TEST(RankFilters, OrderZerosInfinitiesAndNans) {
       EXPECT_TRUE(gives(minimum_filter, {-0.0, -0.0, -0.0, nan, nan, nan, -infinity}));
       EXPECT_TRUE(gives(maximum_filter, {0.0, 0.0, infinity, nan, nan, nan, -1}));
       EXPECT_TRUE(gives(median_filter, {0.0, 0.0, 0.0, infinity, infinity, -1, -1}));
+    }
+  }
+}
+
+TEST(MedianFilter, OrdersALoneNanOrNegativeZeroAnywhereInARow) {
+  // The odd sample's window also holds four samples of -1 and four of +0.
+  for (const double odd : {-0.0, double{NAN}, -double{NAN}}) {
+    for (const int column : {1, 16, 40, 63, 64, 79, 98}) {
+      const Image image = paint({100, 3}, f32, 1, [&](int x, int y, int) {
+        const int place = y * 3 + x % 3;
+        return x == column && y == 1                        ? odd
+               : place < 3 || place == 3 + (column + 1) % 3 ? -1.0
+                                                            : 0.0;
+      });
+      const Trial trial{{image}, {image}, [](const Frame& f) {
+                          median_filter(f.in[0], f.out[0], {3, 3}, {}, f.stream);
+                        }};
+      const double middle = sample_at(result_of(trial), column, 1);
+      EXPECT_EQ(middle, 0) << column;
+      EXPECT_EQ(std::signbit(middle), odd == 0) << column;
     }
   }
 }
