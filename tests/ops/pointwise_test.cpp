@@ -17,6 +17,7 @@ using enum SampleType;
 
 constexpr std::array kTypes{u8, i8, u16, i16, u32, i32, f16, f32, f64};
 constexpr std::array kRoundings{Rounding::nearest, Rounding::half_away, Rounding::toward_zero};
+constexpr ChannelSet kAlpha = 0b1000;
 
 /// The exact result for the samples a and b of a channel.
 using Formula = std::function<long double(long double a, long double b, int channel)>;
@@ -46,7 +47,13 @@ struct Images {
                 channels > 0 ? channels : random.between(1, 6), random)),
         b(noise(a.size(), type, a.channels(), random)),
         before(noise(a.size(), result_type, a.channels(), random)),
-        keep(random.one_in(3) ? random.between(0, (1 << a.channels()) - 1) : 0) {}
+        keep(random.one_in(3) ? random.between(0, (1 << a.channels()) - 1) : 0) {
+    if (a.channels() == 4 && random.one_in(2)) keep = kAlpha;
+  }
+
+  /// Nothing is kept.
+  Images(Image first, Image second)
+      : a(std::move(first)), b(std::move(second)), before(clone(a, Memory::host)), keep(0) {}
 
   /// One number, or one for each channel, in steps that products keep exact.
   [[nodiscard]] Values constants(int low, int high, double step, Random& random) const {
@@ -157,6 +164,104 @@ TEST(Pointwise, EveryFunctionAndBlendMatchesItsFormula) {
         [&](const Frame& f) { blend(f.in[0], f.in[1], f.out[0], 0.75, -0.5, options, f.stream); },
         [](auto a, auto b, int) { return 0.75 * a - 0.5 * b; }, Rounding::nearest, 1);
   }
+}
+
+/// All values of an 8- or 16-bit type: across the rows, or with `down` down the columns.
+Image all_values(SampleType type, bool down = false) {
+  return paint({256, 256}, type, 1, [&](int x, int y, int) {
+    return range_of(type).lowest + (sample_bytes(type) == 2 ? 256 * y + x : down ? y : x);
+  });
+}
+
+TEST(Pointwise, AllBytesDivideExactly) {
+  for (const SampleType type : {u8, i8}) {
+    const Images images(all_values(type), all_values(type, true));
+    for (const Rounding rounding : kRoundings) {
+      const ArithmeticOptions options{.scale = 4, .rounding = rounding};
+      images.check(
+          [&](const Frame& f) {
+            combine(f.in[0], f.in[1], f.out[0], Combination::divide, options, f.stream);
+          },
+          [](auto a, auto b, int) { return 4 * a / b; }, rounding);
+    }
+  }
+}
+
+TEST(Pointwise, ExtremeDivisorsFollowIeee754) {
+  for (const SampleType type : {i8, i32, f16}) {
+    const Image source = row(type, {0, 1, -100, is_float(type) ? -0.0 : 7, 127});
+    for (const double b : {0.0, -0.0, -3.0, 0x1p-127, 0x1p127, HUGE_VAL, double{NAN}}) {
+      const double scale = b == 0x1p127 ? 0x1p127 : 1;
+      const Image result = result_of({{source}, {source}, [&](const Frame& f) {
+                                        combine_constant(f.in[0], f.out[0], Combination::divide, b,
+                                                         {scale}, f.stream);
+                                      }});
+      EXPECT_TRUE(same_bits(result, paint(source.size(), type, 1,
+                                          [&](int x, int, int) {
+                                            return stored(sample_at(source, x, 0) / b * scale,
+                                                          type);
+                                          })))
+          << name_of(type) << " by " << b;
+    }
+  }
+}
+
+// Up to these scales the back ends compute in f32, which must change nothing.
+TEST(Pointwise, AllShortIntegersAreExactAtTheLimitsOfFloats) {
+  Random random;
+  const Images images(all_values(u16), noise({256, 256}, u16, 1, random));
+  const Images with_signs(all_values(i16), noise({256, 256}, i16, 1, random));
+  for (const Rounding rounding : {Rounding::nearest, Rounding::toward_zero}) {
+    const Images& some = rounding == Rounding::nearest ? with_signs : images;
+    for (const auto [how, scale] :
+         {std::pair{Combination::multiply, 0x1p-8}, std::pair{Combination::multiply, 0x1p-16},
+          std::pair{Combination::divide, 0x1p6}}) {
+      const ArithmeticOptions options{.scale = scale, .rounding = rounding};
+      some.check(
+          [&](const Frame& f) { combine(f.in[0], f.in[1], f.out[0], how, options, f.stream); },
+          [&](auto a, auto b, int) { return combined(how, a, b) * scale; }, rounding);
+    }
+    const auto check = [&](SampleFunction function, double scale, const auto& exact) {
+      const ArithmeticOptions options{.scale = scale, .rounding = rounding};
+      images.check(
+          [&](const Frame& f) { evaluate(f.in[0], f.out[0], function, options, f.stream); },
+          [&](auto a, auto, int) { return exact(static_cast<double>(a)) * scale; }, rounding);
+    };
+    check(SampleFunction::sqrt, 4, [](double a) { return std::sqrt(a); });
+    // A smaller power of two rounds at a subset of the places where truncating this does.
+    check(SampleFunction::log, 1, [](double a) { return std::log(a); });
+    const Images exponents(paint({40, 1}, u16, 1, [](int x, int, int) { return x; }),
+                           flat({40, 1}, u16, 1, 0));
+    for (const double scale : {1.0, 0.5, 0.25, 0.125, 0.0625}) {
+      const ArithmeticOptions options{.scale = scale, .rounding = rounding};
+      exponents.check(
+          [&](const Frame& f) {
+            evaluate(f.in[0], f.out[0], SampleFunction::exp, options, f.stream);
+          },
+          [&](auto a, auto, int) { return std::exp(a) * scale; }, rounding);
+    }
+  }
+}
+
+TEST(Pointwise, LargeImagesKeepTheirAlpha) {
+  Random random;
+  // Large enough that a GPU's threads take several chunks each.
+  Images images(noise({1031, 601}, f32, 4, random), noise({1031, 601}, f32, 4, random));
+  images.keep = kAlpha;
+  images.check(
+      [&](const Frame& f) {
+        combine(f.in[0], f.in[1], f.out[0], Combination::add, {.keep_channels = kAlpha}, f.stream);
+      },
+      [](auto a, auto b, int) { return a + b; });
+
+  const Image bytes = noise({301, 9}, u8, 4, random);
+  const Image result =
+      result_of({{}, {bytes}, [](const Frame& f) {
+                   clamp(f.out[0], f.out[0], 0, {50, 60, 70, 80}, {kAlpha}, f.stream);
+                 }});
+  EXPECT_TRUE(same_bits(result, paint(bytes.size(), u8, 4, [&](int x, int y, int c) {
+                          return std::min(sample_at(bytes, x, y, c), c == 3 ? 255 : 50.0 + 10 * c);
+                        })));
 }
 
 TEST(Pointwise, ExpAndLogAreAccurateOverTheirWholeRange) {

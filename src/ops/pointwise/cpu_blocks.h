@@ -1,5 +1,5 @@
-// The CPU's steps over a block of samples: widening, computing and storing. Counts are multiples of
-// kBlockStep.
+// The CPU's steps over a block of samples: widening, computing and storing, apart or in one pass.
+// Counts are multiples of kBlockStep.
 #if defined(PIXACT_OPS_POINTWISE_CPU_BLOCKS_H) == defined(HWY_TARGET_TOGGLE)  // Once a target.
 #ifdef PIXACT_OPS_POINTWISE_CPU_BLOCKS_H
 #undef PIXACT_OPS_POINTWISE_CPU_BLOCKS_H
@@ -20,6 +20,8 @@ using pointwise::Op;
 
 inline constexpr int kBlockStep = 64;  // Every vector divides it.
 inline constexpr int kBlockSamples = 768;
+inline constexpr int kPatternSamples = 3 * kBlockStep;  // Every period of constants divides it.
+inline constexpr int kCacheLineBytes = 64;
 
 template <class V>
 LANE_FN V from_bits(Words<V> words) {
@@ -33,29 +35,42 @@ template <class V>
 LANE_FN auto is_number(V x) {
   return hn::Eq(x, x);
 }
+template <class V>
+LANE_FN V modest_quotient(V a, V b) {
+  return a / b;
+}
 
 #include "ops/pointwise/math.inc"
 
+/// A vector of samples, in lanes that are at most four times as wide.
+template <class Work, class In>
+LANE_FN Lanes<Work> load_as(const In* samples) {
+  const Tag<Work> d;
+  if constexpr (std::is_same_v<In, Work>) {
+    return hn::LoadU(d, samples);
+  } else if constexpr (sizeof(In) == 4) {
+    return hn::PromoteTo(d, hn::LoadU(hn::Rebind<In, Tag<Work>>{}, samples));
+  } else if constexpr (std::is_same_v<In, Half>) {
+    const auto bits = hn::LoadU(hn::Rebind<std::uint16_t, Tag<Work>>{}, &samples->bits);
+    return sample_in<In>(hn::PromoteTo(Tag<std::uint32_t>{}, bits), 0);
+  } else {
+    const auto narrow = hn::LoadU(hn::Rebind<In, Tag<Work>>{}, samples);
+    return hn::ConvertTo(d, hn::PromoteTo(Tag<std::int32_t>{}, narrow));
+  }
+}
+
 template <class In, class Real>
 HWY_NOINLINE void widen(const void* from, int count, Real* HWY_RESTRICT to) {
-  const Tag<Real> d;
   const auto* samples = static_cast<const In*>(from);
   if constexpr (sizeof(In) == 8) {
     std::copy_n(samples, count, to);
-  } else if constexpr (sizeof(In) == 4) {
-    for (int i = 0; i < count; i += kLanes<Real>) {
-      hn::StoreU(hn::PromoteTo(d, hn::LoadU(hn::Rebind<In, Tag<Real>>{}, samples + i)), d, to + i);
-    }
-  } else if constexpr (sizeof(Real) == 8) {
+  } else if constexpr (sizeof(In) < 4 && sizeof(Real) == 8) {
     HWY_ALIGN float floats[kBlockSamples];
     widen<In>(from, count, floats);
     widen<float>(floats, count, to);
   } else {
-    using Narrow = Bits<sizeof(In)>;
     for (int i = 0; i < count; i += kLanes<Real>) {
-      const auto bits =
-          hn::LoadU(hn::Rebind<Narrow, Tag<Real>>{}, static_cast<const Narrow*>(from) + i);
-      hn::StoreU(sample_in<In>(hn::PromoteTo(Tag<std::uint32_t>{}, bits), 0), d, to + i);
+      hn::StoreU(load_as<Real>(samples + i), Tag<Real>{}, to + i);
     }
   }
 }
@@ -88,72 +103,137 @@ HWY_NOINLINE void store(const Real* from, int count, const pointwise::Finish<Rea
   if constexpr (kThroughFloat) store<Out, float>(floats, count, {}, to);
 }
 
-/// Stores the 16-bit lanes of a comparison as bytes.
+/// What all blocks of a plan share.
 template <class Work>
-HWY_NOINLINE void store_mask(const Work* from, int count, std::byte* to) {
-  for (int i = 0; i < count; i += kLanes<Work>) {
-    const Words<Lanes<Work>> words[] = {bits_of(hn::Load(Tag<Work>{}, from + i))};
-    store_pixels<1>(words, to + i);
-  }
-}
-
-/// A block's operands, each from the block's first sample on.
-template <class Work>
-struct Block {
-  const Work* a;
-  const Work* b;
-  const Work* constants[pointwise::kConstants];
+struct Recipe {
+  HWY_ALIGN Work patterns[pointwise::kConstants][kPatternSamples];  ///< Each sample's constants.
+  pointwise::Numbers<Work> numbers;
+  pointwise::Finish<Work> finish;
   int last_channel;
+};
+
+/// A block's images, each from the block's first sample on. `b` may be null.
+struct Block {
+  const void* a;
+  const void* b;
+  void* to;
+  int count;
+  int phase;  ///< The first sample's place in the patterns.
 };
 
 template <class Work>
 struct Operands {
-  const Block<Work>& block;
+  using V = Lanes<Work>;
+
+  V first;
+  V second;
+  const Work* constants;  ///< In the first pattern.
   const pointwise::Numbers<Work>& numbers;
-  int i;
+  V first_alpha;
+  V second_alpha;
 
-  [[nodiscard]] LANE_FN auto at(const Work* samples) const {
-    return hn::LoadU(Tag<Work>{}, samples + i);
+  [[nodiscard]] LANE_FN V a() const { return first; }
+  [[nodiscard]] LANE_FN V b() const { return second; }
+  [[nodiscard]] LANE_FN V constant(int k) const {
+    return hn::Load(Tag<Work>{}, constants + k * kPatternSamples);
   }
-  [[nodiscard]] LANE_FN auto a() const { return at(block.a); }
-  [[nodiscard]] LANE_FN auto b() const { return at(block.b); }
-  [[nodiscard]] LANE_FN auto constant(int k) const { return at(block.constants[k]); }
-  [[nodiscard]] LANE_FN auto factor(int k) const { return splat<Lanes<Work>>(numbers.factors[k]); }
-  [[nodiscard]] LANE_FN auto alpha_of_a() const { return alpha_in(block.a); }
-  [[nodiscard]] LANE_FN auto alpha_of_b() const { return alpha_in(block.b); }
-
-  [[nodiscard]] LANE_FN auto alpha_in(const Work* samples) const {
-    if (block.last_channel == 1) return hn::DupOdd(at(samples));
-    if constexpr (kLanes<Work> < 4) {
-      return splat<Lanes<Work>>(samples[i | 3]);
-    } else {
-      return hn::Per4LaneBlockShuffle<3, 3, 3, 3>(at(samples));
-    }
-  }
+  [[nodiscard]] LANE_FN V factor(int k) const { return splat<V>(numbers.factors[k]); }
+  [[nodiscard]] LANE_FN V alpha_of_a() const { return first_alpha; }
+  [[nodiscard]] LANE_FN V alpha_of_b() const { return second_alpha; }
 };
+
+/// The alpha of each lane's pixel, in the vector that starts at sample `i`.
+template <class Work, class In>
+LANE_FN Lanes<Work> alpha_in(const In* samples, int i, int last_channel) {
+  if (last_channel == 1) return hn::DupOdd(load_as<Work>(samples + i));
+  if constexpr (kLanes<Work> < 4) {
+    return splat<Lanes<Work>>(samples[i | 3]);
+  } else {
+    return hn::Per4LaneBlockShuffle<3, 3, 3, 3>(load_as<Work>(samples + i));
+  }
+}
 
 /// In lanes of the samples' own integer type, which hold more, sums saturate by themselves.
 template <Op kOp, class Work>
-HWY_NOINLINE void compute_block(const Block<Work>& shared_block,
-                                const pointwise::Numbers<Work>& shared_numbers, int count,
-                                Work* to) {
-  const Block<Work> block = shared_block;  // Copies, which the stores cannot alias.
-  const pointwise::Numbers<Work> numbers = shared_numbers;
-  for (int i = 0; i < count; i += kLanes<Work>) {
-    const Operands<Work> in{block, numbers, i};
-    Lanes<Work> result;
-    if constexpr (!kIsFloat<Work> && kOp == Op::add) {
-      result = hn::SaturatedAdd(in.a(), in.b());
-    } else if constexpr (!kIsFloat<Work> && kOp == Op::subtract) {
-      result = hn::SaturatedSub(in.a(), in.b());
-    } else if constexpr (!kIsFloat<Work> && kOp == Op::abs_difference) {
-      result = hn::SaturatedSub(hn::Max(in.a(), in.b()), hn::Min(in.a(), in.b()));
-    } else {
-      result = compute<kOp, Lanes<Work>>(in);
-    }
-    hn::StoreU(result, Tag<Work>{}, to + i);
+LANE_FN Lanes<Work> compute_vector(const Operands<Work>& in) {
+  if constexpr (!kIsFloat<Work> && kOp == Op::add) {
+    return hn::SaturatedAdd(in.a(), in.b());
+  } else if constexpr (!kIsFloat<Work> && kOp == Op::subtract) {
+    return hn::SaturatedSub(in.a(), in.b());
+  } else if constexpr (!kIsFloat<Work> && kOp == Op::abs_difference) {
+    return hn::SaturatedSub(hn::Max(in.a(), in.b()), hn::Min(in.a(), in.b()));
+  } else {
+    return compute<kOp, Lanes<Work>>(in);
   }
 }
+
+/// Whether `map_block` can take the last steps of results that become integers.
+inline bool finishes_in_one_pass(const pointwise::Finish<double>& finish) {
+  return finish.for_nan == 0 && finish.rounding != Rounding::half_away;
+}
+
+/// Results of the type that they were computed in are stored as they are.
+template <Op kOp, class Work, class Out>
+LANE_FN void store_vector(Lanes<Work> value, const pointwise::Finish<Work>& finish, Out* to) {
+  Words<Lanes<Work>> words[] = {bits_of(value)};
+  if constexpr (kIsFloat<Work> && kOp == Op::compare && !std::is_same_v<Out, Work>) {
+    words[0] = round_to<Out>(value);
+  } else if constexpr (kIsFloat<Work> && !kIsFloat<Out>) {
+    // Saturating makes NaN the lowest value, which for an unsigned type is the right one.
+    using Target = std::conditional_t<std::is_signed_v<Out>, Out, Work>;
+    if (kOp != Op::cast || std::is_signed_v<Out>) value = scaled<Target>(value, finish);
+    if (finish.rounding == Rounding::toward_zero) value = hn::Trunc(value);
+    words[0] = saturate_to<Out>(value);
+  }
+  store_pixels<sizeof(Out)>(words, reinterpret_cast<std::byte*>(to));
+}
+
+/// Asks for the samples that are needed a little later. The processor's own guesses stop at the end
+/// of each page.
+template <class T>
+LANE_FN void prefetch_ahead(const T* samples) {
+  constexpr int kAheadBytes = 4 << 10;
+  LANE_UNROLL
+  for (std::size_t byte = 0; byte < kBlockStep * sizeof(T); byte += kCacheLineBytes) {
+    __builtin_prefetch(reinterpret_cast<const std::byte*>(samples) + byte + kAheadBytes);
+  }
+}
+
+/// Loads, computes and stores in one pass.
+template <Op kOp, class Work, class In = Work, class Out = Work>
+HWY_NOINLINE void map_block(const Block block, const Recipe<Work>& recipe) {
+  const pointwise::Numbers<Work> numbers = recipe.numbers;  // Copies, which stores cannot alias.
+  const pointwise::Finish<Work> finish = recipe.finish;
+  const int last_channel = recipe.last_channel;
+  const bool has_other = block.b != nullptr;
+  for (int first = 0, phase = block.phase; first < block.count; first += kBlockStep) {
+    const In* a = static_cast<const In*>(block.a) + first;
+    const In* b = has_other ? static_cast<const In*>(block.b) + first : a;
+    Out* to = static_cast<Out*>(block.to) + first;
+    prefetch_ahead(a);
+    if (has_other) prefetch_ahead(b);
+    prefetch_ahead(to);
+#pragma GCC unroll 2
+    for (int i = 0; i < kBlockStep; i += kLanes<Work>) {
+      const Work* constants = recipe.patterns[0] + phase + i;
+      const auto own = load_as<Work>(a + i);
+      const auto other = has_other ? load_as<Work>(b + i) : hn::Load(Tag<Work>{}, constants);
+      Operands<Work> in{own, other, constants, numbers, own, other};
+      if constexpr (pointwise::has_alpha(kOp)) {
+        in.first_alpha = alpha_in<Work>(a, i, last_channel);
+        in.second_alpha = alpha_in<Work>(b, i, last_channel);
+      }
+      store_vector<kOp, Work>(compute_vector<kOp>(in), finish, to + i);
+    }
+    phase = phase + kBlockStep == kPatternSamples ? 0 : phase + kBlockStep;
+  }
+}
+
+template <class Work>
+using BlockMap = void (*)(Block, const Recipe<Work>&);
+
+/// The single pass for a plan that is computed in f32, or null. Only common types have one.
+BlockMap<float> single_pass_for(const pointwise::Plan& plan);
 
 }  // namespace pixact::HWY_NAMESPACE::blocks
 HWY_AFTER_NAMESPACE();

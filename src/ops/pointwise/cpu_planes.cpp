@@ -17,7 +17,6 @@ using V = Lanes<float>;
 constexpr int kChannels = 3;
 constexpr int kPixels = kLanes<std::uint8_t>;
 constexpr int kPrefetchBytes = 1024;
-constexpr int kCacheLineBytes = 64;
 
 /// One channel's operands, for `compute`.
 struct Operands {
@@ -46,11 +45,10 @@ void cast_rows(const pointwise::Numbers<float> numbers, const ConstPlane source,
         std::byte* to = first.row(y) + c * plane_stride + x * sizeof(Out);
         LANE_UNROLL
         for (int i = 0; i < kPixels; i += kLanes<float>) {
-          if (i * sizeof(Out) % kCacheLineBytes == 0) {
+          if (i * sizeof(Out) % blocks::kCacheLineBytes == 0) {
             __builtin_prefetch(to + i * sizeof(Out) + kPrefetchBytes, 1);
           }
-          const auto narrow = hn::LoadU(hn::Rebind<std::uint8_t, Tag<float>>{}, samples + i);
-          const V real = hn::ConvertTo(Tag<float>{}, hn::PromoteTo(Tag<std::int32_t>{}, narrow));
+          const V real = blocks::load_as<float>(samples + i);
           const Words<V> words[] = {
               round_to<Out>(blocks::compute<pointwise::Op::cast, V>(Operands{real, numbers, c}))};
           store_pixels<sizeof(Out)>(words, to + i * sizeof(Out));

@@ -71,7 +71,7 @@ LANE_FN V logarithm(V x) {
               splat<V>(kRounder<Real> + Facts::kBias) - select(is_tiny, splat<V>(54), zero);
 
   const V f = m - splat<V>(1);
-  const V s = f / (f + splat<V>(2));
+  const V s = modest_quotient(f, f + splat<V>(2));
   const V z = s * s;
   V series = splat<V>(2.0 / (2 * Facts::kLogTerms + 1));
   LANE_UNROLL

@@ -13,6 +13,30 @@ LANE_FN bool is_number(V x) {
   return !isnan(x);
 }
 
+LANE_FN float rough_reciprocal(float x) {
+  float estimate;
+  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(estimate) : "f"(x));
+  return estimate;
+}
+LANE_FN double rough_reciprocal(double x) {
+  double estimate;
+  asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(estimate) : "d"(x));
+  return estimate;
+}
+
+/// The steps of nvcc's own correctly rounded division, without its test for extremes.
+template <class V>
+LANE_FN V modest_quotient(V a, V b) {
+  V inverse = rough_reciprocal(b);
+  if constexpr (sizeof(V) == 8) {
+    const V error = fused(-b, inverse, V{1});
+    inverse = fused(inverse, fused(error, error, error), inverse);
+  }
+  inverse = fused(inverse, fused(-b, inverse, V{1}), inverse);
+  const V first = a * inverse;
+  return fused(fused(-b, first, a), inverse, first);
+}
+
 #include "ops/pointwise/math.inc"
 
 template <class Out, class Work>

@@ -1,5 +1,6 @@
 // Functions of one or two samples, over the lane layer (core/lanes/common.inc and words.h). A back
-// end adds `from_bits<V>(words)`, the opposite of `bits_of`; `square_root(x)`; and `is_number(x)`.
+// end adds `from_bits<V>(words)`, the opposite of `bits_of`; `square_root(x)`; `is_number(x)`; and
+// `modest_quotient(a, b)`, which is a / b for sizes from 2^-60 to 2^60, and for an a of +0.
 
 #include "ops/pointwise/exp_log.inc"
 

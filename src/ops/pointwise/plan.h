@@ -52,7 +52,7 @@ inline constexpr int kMaxPeriod = 4;
 template <class Real>
 struct Finish {
   Real scale = 1;
-  Real offset = -0.0;  ///< Adding it leaves both zeros as they are.
+  Real offset = -Real{};  ///< Adding it leaves both zeros as they are.
   Real for_nan = 0;
   Rounding rounding = Rounding::nearest;
 
