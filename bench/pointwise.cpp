@@ -17,6 +17,7 @@ struct Signature {
   SampleType to;
   int channels = 1;
   int inputs = 1;
+  int result_channels = channels;
 };
 
 using OnMats = std::function<void(const cv::Mat& a, const cv::Mat& b, cv::Mat& result)>;
@@ -31,7 +32,7 @@ Benchmark pointwise(const std::string& name, Signature images, const Job& ours,
       cv::Mat input = as_mat(job.inputs.emplace_back(pictures(size, images.from, images.channels)));
       if (i > 0) cv::flip(input, input, -1);
     }
-    fill(job.outputs.emplace_back(size, images.to, images.channels), 0);
+    fill(job.outputs.emplace_back(size, images.to, images.result_channels), 0);
     job.on_cpu.ours = ours;
     if (opencv) {
       job.on_cpu.peer = [=](const Frame& f) {
@@ -105,7 +106,7 @@ void to_bgr(const cv::Mat& a, const cv::Mat& /*b*/, cv::Mat& result) {
   cv::cvtColor(a, result, cv::COLOR_RGB2BGR);
 }
 
-constexpr int kReversed[]{2, 1, 0};
+constexpr int kReversed[]{2, 1, 0, 3};
 constexpr Npp8u kBytes[]{10, 20, 30};
 constexpr Npp32f kFloats[]{2, 3, 5};
 
@@ -116,6 +117,11 @@ const Registration kPointwise({
     pointwise<decltype(nppiSwapChannels_32f_C3R_Ctx)>("swap channels", {f32, f32, 3}, swap_ends,
                                                       to_bgr, "nppiSwapChannels_32f_C3R_Ctx",
                                                       unary(+kReversed)),
+    pointwise<decltype(nppiSwapChannels_8u_C3C4R_Ctx)>(
+        "swap channels and add alpha", {u8, u8, 3, 1, 4},
+        [](const Frame& f) { select_channels(f.in[0], f.out[0], {2, 1, 0, -1}, {255}, f.stream); },
+        [](auto& a, auto&, auto& result) { cv::cvtColor(a, result, cv::COLOR_RGB2BGRA); },
+        "nppiSwapChannels_8u_C3C4R_Ctx", unary(+kReversed, 255)),
     pointwise<decltype(nppiConvert_8u32f_C1R_Ctx)>("cast to f32", {u8, f32}, cast_to(f32), convert,
                                                    "nppiConvert_8u32f_C1R_Ctx", unary()),
     pointwise<decltype(nppiConvert_32f8u_C1R_Ctx)>("cast to u8", {f32, u8}, cast_to(u8), convert,

@@ -1,7 +1,6 @@
 #include "adapters/channels.h"
 
 #include <pixact/channels.h>
-#include <pixact/copy.h>
 
 #include <vector>
 
@@ -48,17 +47,7 @@ NppStatus merge_planes(Call call, Source source, Destination destination, NppiSi
 
 NppStatus extract_channel(Call call, Source source, Destination destination, NppiSize size) {
   call.source.used_channels = 1;
-  const ConstView from = call.read(source, size)[0];
-  const View to = call.write(destination, size)[0];
-  if (to.empty()) return NPP_SUCCESS;
-  // The pointer picks a channel, so the last pixel of a row may overhang its buffer.
-  const Rect most{0, 0, to.width - 1, to.height};
-  const Rect last{most.width, 0, 1, to.height};
-  select_channels(from.region(most), to.region(most), 0, {}, call.stream);
-  ConstView last_samples = from.region(last);
-  last_samples.channels = 1;
-  copy(last_samples, to.region(last), {}, call.stream);
-  return NPP_SUCCESS;
+  return route(call, source, destination, size, kFirstChannel);
 }
 
 NppStatus insert_channel(Call call, Source source, Destination destination, NppiSize size) {

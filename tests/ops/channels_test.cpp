@@ -1,5 +1,7 @@
 #include <pixact/channels.h>
+#include <pixact/cpu.h>
 
+#include "harness/placed.h"
 #include "harness/trial.h"
 
 namespace pixact::test {
@@ -19,8 +21,9 @@ TEST(Channels, EveryOrderPicksItsChannels) {
     std::vector<double> order(random.between(1, 5));
     for (double& channel : order) channel = random.between(-1, source.channels() - 1);
     const Image before = noise(source.size(), type, static_cast<int>(order.size()), random);
-    const SelectOptions options{
-        77, random.one_in(3) ? 1U << random.between(0, before.channels() - 1) : 0};
+    SelectOptions options{77,
+                          random.one_in(3) ? 1U << random.between(0, before.channels() - 1) : 0};
+    if (before.channels() == 4 && random.one_in(3)) options.keep_channels = 0b1000;
     const Image expected = paint(source.size(), type, before.channels(), [&](int x, int y, int c) {
       if ((options.keep_channels >> c & 1) != 0) return sample_at(before, x, y, c);
       return order[c] < 0 ? 77 : sample_at(source, x, y, static_cast<int>(order[c]));
@@ -62,6 +65,25 @@ TEST(Channels, EverySplitMergeAndSwapInPlaceIsExact) {
                                               }})));
     }
   }
+}
+
+TEST(Channels, NeverReadsPastTheLastUsedChannel) {
+  // The view starts at the third sample, so its last pixel overhangs onto a page that faults.
+  constexpr int kWidth = 128;
+  Random random;
+  for (const SampleType type : {u8, f32, f64}) {
+    const Image samples = noise({3 * kWidth, 1}, type, 1, random);
+    const Placed placed(samples, Memory::host, Layout::packed_at_end, false, random);
+    for (const std::string& target : simd_targets()) {
+      set_simd_target(target);
+      Image result({kWidth, 1}, type);
+      select_channels(ConstView{placed.view().at(2, 0), kWidth, 1, 0, type, 3}, result, 0);
+      EXPECT_TRUE(same_bits(result, paint(result.size(), type, 1, [&](int x, int, int) {
+                              return sample_at(samples, 3 * x + 2, 0);
+                            })));
+    }
+  }
+  set_simd_target("");
 }
 
 TEST(Channels, AwkwardCallsAgree) {

@@ -10,7 +10,7 @@
 #include "core/check.h"
 #include "core/rows.h"
 #include "core/sample.h"
-#include "ops/channels/plan.h"
+#include "ops/channels/reach.h"
 #include "ops/recorder.h"
 
 namespace pixact {
@@ -32,11 +32,18 @@ void run(Plan plan, Planes<const void> from, Planes<void> to, Stream stream) {
   if (Recorder* recorder = Recorder::current()) return recorder->take(plan);
   const bool in_place = plan.is_simple() && to[0].channels > 1 && is_in_place(from[0], to[0]);
   if (in_place) from[0] = {};
+  const int used = channels_read(plan);
+  const ChannelSet unused = used < 32 ? ~ChannelSet{} << used : 0;
   Call call(
-      {{"source", &from[0]}, {"plane 1", &from[1]}, {"plane 2", &from[2]}, {"plane 3", &from[3]}},
+      {{"source", &from[0], unused},
+       {"plane 1", &from[1]},
+       {"plane 2", &from[2]},
+       {"plane 3", &from[3]}},
       {{"destination", &to[0]}, {"plane 1", &to[1]}, {"plane 2", &to[2]}, {"plane 3", &to[3]}},
       stream);
   if (in_place) from[0] = to[0];
+  // Kernels for other plans give each thread several rows.
+  if (plan.is_simple()) join_rows(from[0], from[1], from[2], from[3], to[0], to[1], to[2], to[3]);
   for (int i = 0; i < kMaxPlanes; ++i) {
     plan.source.planes[i] = plane_of(from[i]);
     plan.destination.planes[i] = plane_of(to[i]);

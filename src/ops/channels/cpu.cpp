@@ -1,11 +1,12 @@
-// Moving channels on the CPU. A block of pixels is taken apart into planes in the first-level
-// cache, and put together from them.
+// Moving channels on the CPU. Unless it can be shuffled, a block of pixels is taken apart into
+// planes in the first-level cache, and put together from them.
 #include <algorithm>
 #include <array>
 
 #include "core/rows.h"
 #include "core/sample.h"
-#include "ops/channels/plan.h"
+#include "ops/channels/cpu_shuffle.h"
+#include "ops/channels/reach.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "ops/channels/cpu.cpp"
@@ -21,11 +22,12 @@ using channels::Plan;
 
 constexpr int kPlaneBytes = 512;
 
+/// Of the last pixel, only the first `read` channels are read.
 template <class T, int kChannels>
-void take_apart(const T* pixels, int count, const std::array<T*, 4> planes) {
+void take_apart(const T* pixels, int count, int read, const std::array<T*, 4> planes) {
   const Tag<T> d;
   int x = 0;
-  for (; x + kLanes<T> <= count; x += kLanes<T>) {
+  for (; x + kLanes<T> <= (read < kChannels ? count - 1 : count); x += kLanes<T>) {
     Lanes<T> v[4];
     const T* from = pixels + x * kChannels;
     if constexpr (kChannels == 2) hn::LoadInterleaved2(d, from, v[0], v[1]);
@@ -34,7 +36,7 @@ void take_apart(const T* pixels, int count, const std::array<T*, 4> planes) {
     for (int c = 0; c < kChannels; ++c) hn::StoreU(v[c], d, planes[c] + x);
   }
   for (; x < count; ++x) {
-    for (int c = 0; c < kChannels; ++c) planes[c][x] = pixels[x * kChannels + c];
+    for (int c = 0; c < read; ++c) planes[c][x] = pixels[x * kChannels + c];
   }
 }
 
@@ -61,7 +63,9 @@ class Mover {
   static constexpr int kBlock = kPlaneBytes / sizeof(T);
 
  public:
-  explicit Mover(const Plan& plan) : plan_(plan) { values_.fill(static_cast<T>(plan.value)); }
+  explicit Mover(const Plan& plan) : plan_(plan), read_(channels_read(plan)) {
+    values_.fill(static_cast<T>(plan.value));
+  }
 
   void run() const {
     const bool is_simple = plan_.is_simple();
@@ -91,7 +95,7 @@ class Mover {
     const bool splits = plan_.destination.plane_count > 1;
     std::array<T*, 4> apart{buffers[0], buffers[1], buffers[2], buffers[3]};
     for (int c = 0; splits && c < plan_.route_count(); ++c) apart[c] = destination_at(c, x, y);
-    if (is_interleaved) kTakers[plan_.source.channels - 2](source_at(0, x, y), count, apart);
+    if (is_interleaved) kTakers[plan_.source.channels - 2](source_at(0, x, y), count, read_, apart);
     if (splits) return;
 
     std::array<const T*, 4> planes{};
@@ -117,6 +121,7 @@ class Mover {
   }
 
   const Plan& plan_;
+  const int read_;
   std::array<T, kBlock> values_;
 };
 
@@ -134,7 +139,9 @@ namespace pixact {
 
 HWY_EXPORT(move_channels_on_cpu);
 
-void channels::run_on_cpu(const Plan& plan) { HWY_DYNAMIC_DISPATCH(move_channels_on_cpu)(plan); }
+void channels::run_on_cpu(const Plan& plan) {
+  if (!shuffle_on_cpu(plan)) HWY_DYNAMIC_DISPATCH(move_channels_on_cpu)(plan);
+}
 
 }  // namespace pixact
 #endif
