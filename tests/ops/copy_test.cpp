@@ -61,9 +61,27 @@ struct Case {
 TEST(Copy, EveryWidthMatchesTheReference) {
   Random random;
   for (int i = 0; i < case_count(280); ++i) {
-    const Size size{i % 70 + 1, random.between(1, 9)};
+    const Size size{i % 70 + 1, random.between(1, i % 9 == 0 ? 40 : 9)};
     const SampleType type = random.pick(kAllTypes);
     Case(size, type, random.pick({1, 1, 2, 3, 3, 4, 6, 37}), random).check();
+  }
+}
+
+TEST(Copy, EveryMaskOfBytesAndKeptAlphaMatchesTheReference) {
+  Random random;
+  for (int channels = 1; channels <= 4; ++channels) {
+    Case made({random.between(400, 1500), 3}, u8, channels, random);
+    made.masked = true;
+    made.keep_channels = 0;
+    made.check();
+  }
+  for (const SampleType type : {u8, u16, f32, f64}) {
+    Case made({random.between(1, 200), 21}, type, 4, random);
+    made.keep_channels = 0b1000;
+    for (const bool masked : {false, true}) {
+      made.masked = masked;
+      made.check();
+    }
   }
 }
 

@@ -1,0 +1,136 @@
+// Filling and copying some of the samples, on the GPU.
+#include "core/cuda/column.cuh"
+#include "core/kept_alpha.h"
+#include "ops/copy/gpu.cuh"
+
+namespace pixact::gpu::copies {
+namespace {
+
+/// The part of each pixel that a launch of `write_selected` covers.
+struct PixelPart {
+  int pixel_bytes;
+  int sample_bytes;
+  int first;  ///< In bytes.
+  int units;
+};
+
+/// A pixel of four channels, with the last from another.
+template <class Pixel>
+__device__ __forceinline__ Pixel with_alpha_of(Pixel pixel, Pixel other) {
+  if constexpr (std::is_same_v<Pixel, uint4>) {
+    return {pixel.x, pixel.y, pixel.z, other.w};
+  } else {
+    constexpr Pixel kColours = ~Pixel{0} >> 2 * sizeof(Pixel);
+    return (pixel & kColours) | (other & ~kColours);
+  }
+}
+
+/// A thread takes one unit in each of several rows: the largest piece of a pixel that is aligned,
+/// and written whole or not at all. So a warp's store covers neighbouring units, and sends each
+/// sector to the second-level cache once. With kKeepsAlpha a unit is a pixel, whose alpha gets its
+/// old value back.
+template <class Unit, bool kFill, bool kKeepsAlpha>
+__global__ void __launch_bounds__(kThreads)
+    write_selected(const Plan plan, const PixelPart part, const __grid_constant__ Pattern pattern) {
+  const int top = (block_row() * blockDim.y + threadIdx.y) * kColumnRows<Unit>;
+  const std::uint64_t index = std::uint64_t{blockIdx.x} * blockDim.x + threadIdx.x;
+  const std::uint64_t pixel = index / static_cast<unsigned>(part.units);
+  const int unit = index - pixel * part.units;
+  const int byte = part.first + unit * sizeof(Unit);
+  const std::int64_t x = pixel * part.pixel_bytes + byte;
+  await_previous_kernel();
+  if (pixel >= plan.destination.width ||
+      has_channel(plan.keep_channels, byte >> (__ffs(part.sample_bytes) - 1))) {
+    return;
+  }
+
+  const Unit value = kFill ? reinterpret_cast<const Unit*>(pattern.bytes)[unit] : Unit{};
+  for_each_band<kColumnRows<Unit>>(top, plan.destination.height, [&]<int kRows>(int y) {
+    unsigned chosen[kRows];
+    if (plan.mask.data != nullptr) {
+      walk_column<kRows>(plan.mask.row(y) + pixel, plan.mask.stride,
+                         [&](int r, auto* mask) { chosen[r] = static_cast<unsigned>(*mask); });
+    }
+    const auto move_where = [&](const auto& is_chosen) {
+      Unit values[kRows];
+      for (Unit& each : values) each = value;
+      if constexpr (!kFill) {
+        walk_column<kRows>(plan.source.row(y) + x, plan.source.stride, [&](int r, auto* from) {
+          if (is_chosen(r)) values[r] = *reinterpret_cast<const Unit*>(from);
+        });
+      }
+      std::byte* first = plan.destination.row(y) + x;
+      if constexpr (kKeepsAlpha) {
+        Unit olds[kRows] = {};
+        walk_column<kRows>(first, plan.destination.stride, [&](int r, auto* to) {
+          if (is_chosen(r)) olds[r] = *reinterpret_cast<const Unit*>(to);
+        });
+        for (int r = 0; r < kRows; ++r) values[r] = with_alpha_of(values[r], olds[r]);
+      }
+      walk_column<kRows>(first, plan.destination.stride, [&](int r, auto* to) {
+        if (is_chosen(r)) *reinterpret_cast<Unit*>(to) = values[r];
+      });
+    };
+    if (plan.mask.data == nullptr) return move_where([](int) { return true; });
+    move_where([&](int r) { return chosen[r] != 0; });
+  });
+}
+
+template <class Unit, bool kKeepsAlpha = false>
+void launch_part(const Plan& plan, int first, int bytes, std::span<const std::byte> value,
+                 Stream stream) {
+  const int units = bytes / sizeof(Unit);
+  launch(value.empty() ? write_selected<Unit, false, kKeepsAlpha>
+                       : write_selected<Unit, true, kKeepsAlpha>,
+         cover(std::int64_t{plan.destination.width} * units,
+               divide_up(plan.destination.height, kColumnRows<Unit>)),
+         stream, plan, {plan.pixel_bytes(), sample_bytes(plan.type), first, units},
+         pattern_of(value));
+}
+
+/// Returns false, having done nothing, unless alpha alone is kept and a pixel is one unit.
+bool launch_keeping_alpha(Plan plan, std::int64_t alignment, std::span<const std::byte> pixel,
+                          Stream stream) {
+  const int bytes = plan.pixel_bytes();
+  if (!is_alpha_alone(plan.keep_channels, plan.channels) || bytes > kChunkBytes ||
+      alignment % bytes != 0) {
+    return false;
+  }
+  plan.keep_channels = 0;
+  const auto launch_one = bytes == 4   ? launch_part<std::uint32_t, true>
+                          : bytes == 8 ? launch_part<std::uint64_t, true>
+                                       : launch_part<uint4, true>;
+  launch_one(plan, 0, bytes, pixel, stream);
+  return true;
+}
+
+}  // namespace
+
+/// A fill whose value is too long for a Pattern takes a launch for each part of it.
+void launch_selected(const Plan& plan, std::span<const std::byte> pixel, Stream stream) {
+  const std::int64_t alignment = misalignment(plan.destination.data) | plan.destination.stride |
+                                 misalignment(plan.source.data) | plan.source.stride;
+  if (launch_keeping_alpha(plan, alignment, pixel, stream)) return;
+  int begin = 0;
+  int end = plan.channels;
+  while (begin < end && has_channel(plan.keep_channels, begin)) ++begin;
+  while (begin < end && has_channel(plan.keep_channels, end - 1)) --end;
+  const int sample = sample_bytes(plan.type);
+  const bool has_gaps = std::popcount(plan.keep_channels) > plan.channels - (end - begin);
+  const std::int64_t boundaries =
+      alignment | plan.pixel_bytes() | (has_gaps ? 1 : begin | end) * sample;
+  // Threads for kept channels idle, but without them warps would share sectors.
+  if (2 * (end - begin) > plan.channels) begin = 0, end = plan.channels;
+  const auto launch_one = boundaries % 16 == 0  ? launch_part<uint4>
+                          : boundaries % 8 == 0 ? launch_part<std::uint64_t>
+                          : boundaries % 4 == 0 ? launch_part<std::uint32_t>
+                          : boundaries % 2 == 0 ? launch_part<std::uint16_t>
+                                                : launch_part<std::uint8_t>;
+  const int most = pixel.empty() ? plan.pixel_bytes() : kMaxPatternBytes;
+  for (int first = begin * sample; first < end * sample; first += most) {
+    const int bytes = std::min(most, end * sample - first);
+    launch_one(plan, first, bytes, pixel.empty() ? pixel : pixel.subspan(first, bytes), stream);
+  }
+}
+
+}  // namespace pixact::gpu::copies
