@@ -99,6 +99,15 @@ TEST(Mirror, EveryWidthMatchesTheReference) {
   }
 }
 
+TEST(Mirror, EveryTypeKeepsItsAlpha) {
+  Random random;
+  for (const SampleType type : {u8, u16, f32, f64}) {
+    Case made({random.between(200, 700), 5}, random, type, 4);
+    made.keep_channels = 0b1000;
+    made.check_mirror(random.pick({Flip::left_right, Flip::both}), random);
+  }
+}
+
 TEST(Transpose, EverySizeOfPixelMatchesTheReference) {
   Random random;
   for (int i = 0; i < case_count(140); ++i) {

@@ -22,6 +22,7 @@ using arrange::Plan;
 
 constexpr int kShuffleBytes = 16;
 constexpr int kPieceBytes = 32 << 10;  // Of a row; it bounds the list of shuffles.
+constexpr int kAheadBytes = 2 << 10;   // For prefetching.
 constexpr double kNanosecondsPerByte = 0.05;
 
 /// Any choice of columns, as a list of byte shuffles that suits every size of pixel.
@@ -96,26 +97,39 @@ class Runs {
     }
   }
 
-  void apply(const std::byte* from, std::int64_t bytes, std::byte* to) const {
+  /// `next` leads from this run's source to the next one's.
+  void apply(const std::byte* from, std::int64_t bytes, std::byte* to, std::int64_t next) const {
     if (!reverses_) return void(std::memcpy(to, from, bytes));
     const auto* end = reinterpret_cast<const std::uint8_t*>(from + bytes);
     auto* out = reinterpret_cast<std::uint8_t*>(to);
     const int step = step_;
     std::int64_t done = 0;
+    const auto prefetch = [&] {  // The processor is slow to foresee a walk backwards.
+      __builtin_prefetch(from + next + done, 0, 2);
+      __builtin_prefetch(out + done + kAheadBytes);
+    };
     if (const Tag<std::uint8_t> d; step == kShuffleBytes) {
       constexpr int kBytes = kLanes<std::uint8_t>;
       const auto picks = hn::LoadDup128(d, picks_);
       for (; done + kBytes <= bytes; done += kBytes) {
+        prefetch();
         const auto blocks = hn::ReverseBlocks(d, hn::LoadU(d, end - done - kBytes));
         hn::StoreU(hn::TableLookupBytes(blocks, picks), d, out + done);
       }
     }
     const hn::Full128<std::uint8_t> d;
     const auto picks = hn::Load(d, picks_);
-    for (; step > 0 && done + kShuffleBytes <= bytes; done += step) {
+    const auto reverse_next = [&] {
       hn::StoreU(hn::TableLookupBytes(hn::LoadU(d, end - done - kShuffleBytes), picks), d,
                  out + done);
+      done += step;
+    };
+    while (step > 0 && done + 4 * kShuffleBytes <= bytes) {
+      prefetch();
+      LANE_UNROLL
+      for (int i = 0; i < 4; ++i) reverse_next();
     }
+    while (step > 0 && done + kShuffleBytes <= bytes) reverse_next();
     for (; done < bytes; done += pixel_bytes_) {
       std::memcpy(out + done, end - done - pixel_bytes_, pixel_bytes_);
     }
@@ -142,6 +156,7 @@ void gather_columns(const Plan& plan, int left, int right) {
   const std::int64_t bytes = (right - left) * pixel_bytes;
   const Shuffles before(plan, left, begin);
   const Runs run(plan);
+  const std::int64_t next = plan.rows.grid.step < 0 ? -plan.source.stride : plan.source.stride;
   const Shuffles after(plan, end, right);
 
   parallel_for(plan.destination.height, kNanosecondsPerByte * bytes, [&](int top, int bottom) {
@@ -156,13 +171,13 @@ void gather_columns(const Plan& plan, int left, int right) {
         }
       } else if (plan.kind == Plan::Kind::swap) {  // A mirror is one run, and its own inverse.
         std::memcpy(old.data(), to, bytes);
-        run.apply(from + run_from, bytes, to);
-        run.apply(old.data(), bytes, const_cast<std::byte*>(from) + run_from);
+        run.apply(from + run_from, bytes, to, next);
+        run.apply(old.data(), bytes, const_cast<std::byte*>(from) + run_from, 0);
       } else if (row == previous) {
         std::memcpy(to, to - plan.destination.stride, bytes);
       } else {
         before.apply(from, to);
-        run.apply(from + run_from, run_bytes, to + (begin - left) * pixel_bytes);
+        run.apply(from + run_from, run_bytes, to + (begin - left) * pixel_bytes, next);
         after.apply(from, to + (end - left) * pixel_bytes);
       }
       previous = row;

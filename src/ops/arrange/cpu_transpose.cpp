@@ -22,6 +22,7 @@ using arrange::Plan;
 
 constexpr int kCacheLineBytes = 64;
 constexpr int kCachedBytes = 1 << 20;  // Smaller images gain nothing from prefetching.
+constexpr int kStripRows = 16;
 constexpr double kNanosecondsPerByte = 0.1;
 
 /// Transposes a part of the destination, pixel by pixel. kBytes is 0 for any size or selection.
@@ -98,6 +99,13 @@ HWY_INLINE void prefetch(const BasicPlane<Byte>& plane, const Rect& part,
   }
 }
 
+/// One of `count` strips of a rectangle's rows. The last takes those left over.
+Rect strip_of(const Rect& whole, int index, int count) {
+  const int rows = whole.height / count;
+  return {whole.x, whole.y + index * rows, whole.width,
+          index + 1 == count ? whole.height - index * rows : rows};
+}
+
 }  // namespace
 
 void transpose_tiles(const Plan& plan) {
@@ -112,17 +120,23 @@ void transpose_tiles(const Plan& plan) {
   const auto transpose_tile = transposer_for(plan);
   const bool is_large =
       1.0 * plan.source.width * plan.source.height * plan.pixel_bytes > kCachedBytes;
+  // The processor cannot foresee a walk down so many rows. Asking for a whole tile at once would
+  // stall it, so each strip asks for a strip of the next tile.
+  const auto transpose_ahead = [&](const Rect& tile, const Rect& next) {
+    const int strips = std::max(tile.height / kStripRows, 1);
+    for (int i = 0; i < strips; ++i) {
+      prefetch(plan.source, strip_of({next.y, next.x, next.height, next.width}, i, strips),
+               plan.pixel_bytes);
+      prefetch(plan.destination, strip_of(next, i, strips), plan.pixel_bytes);
+      transpose_tile(plan, strip_of(tile, i, strips));
+    }
+  };
   parallel_for(std::int64_t{across} * divide_up(plan.destination.height, side),
                kNanosecondsPerByte * side * side * plan.pixel_bytes,
                [&](std::int64_t begin, std::int64_t end) {
                  for (std::int64_t index = begin; index < end; ++index) {
-                   if (is_large) {  // The processor cannot foresee a walk down so many rows.
-                     const Rect next = tile_at(std::min(index + 1, end - 1));
-                     prefetch(plan.source, {next.y, next.x, next.height, next.width},
-                              plan.pixel_bytes);
-                     prefetch(plan.destination, next, plan.pixel_bytes);
-                   }
-                   transpose_tile(plan, tile_at(index));
+                   is_large ? transpose_ahead(tile_at(index), tile_at(std::min(index + 1, end - 1)))
+                            : transpose_tile(plan, tile_at(index));
                  }
                });
 }

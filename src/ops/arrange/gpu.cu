@@ -6,9 +6,11 @@
 
 #include "core/cuda/launch.cuh"
 #include "core/cuda/prefetch.cuh"
+#include "core/cuda/settled.cuh"
 #include "core/cuda/tile.cuh"
 #include "core/cuda/tile_border.cuh"
-#include "ops/arrange/plan.h"
+#include "core/kept_alpha.h"
+#include "ops/arrange/gpu_swap.h"
 
 namespace pixact::gpu {
 namespace {
@@ -73,22 +75,15 @@ __device__ __forceinline__ int source_index(const arrange::IndexMap& map, int in
   return quick_border_index(arrange::nearest_index(map.grid, index), map.size, map.border);
 }
 
-/// Hides how an address was made. nvcc would otherwise work it out afresh for every use.
-template <class Byte>
-__device__ __forceinline__ Byte* settled(Byte* address) {
-  asm("" : "+l"(address));
-  __builtin_assume(__isGlobal(address));
-  return address;
-}
-
 struct GatherShape {
   std::int64_t column_step;  ///< Bytes from one source column to the next.
   std::int64_t row_step;
   int rows;  ///< For each thread: a multiple of kRowsAtOnce, up to one for each lane.
 };
 
-template <class Unit, bool kSwaps>
-__global__ void __launch_bounds__(kThreads, kSwaps ? 2 : 4)
+/// With kKeepsAlpha, the plan keeps nothing, and each pixel's last sample gets its old value back.
+template <class Unit, bool kKeepsAlpha = false>
+__global__ void __launch_bounds__(kThreads, 4)
     gather_words(const __grid_constant__ Plan plan, const GatherShape shape) {
   using Units = WordUnits<Unit>;
   const int top = block_row() * kWordBytes * shape.rows + threadIdx.y;
@@ -119,32 +114,28 @@ __global__ void __launch_bounds__(kThreads, kSwaps ? 2 : 4)
 
   std::byte* to = plan.destination.row(top) + x;
   const std::int64_t to_step = kWordBytes * plan.destination.stride;
+  const bool has_alpha =
+      kKeepsAlpha && units.all_chosen && units.byte[0] + kWordBytes == plan.pixel_bytes;
+  const Word kept = has_alpha ? ~Word{0} << (32 - 8 * plan.sample_bytes) : 0;
 #pragma unroll 1
   for (int first = 0; first < rows; first += kRowsAtOnce) {
-    std::int64_t offsets[kRowsAtOnce];
     Word words[kRowsAtOnce] = {};
-    Unit old[kRowsAtOnce][Units::kCount];
+    Word old[kRowsAtOnce] = {};
 #pragma unroll
     for (int r = 0; r < kRowsAtOnce; ++r) {
-      offsets[r] = __shfl_sync(kAllLanes, lanes_offset, first + r);
+      const std::int64_t offset = __shfl_sync(kAllLanes, lanes_offset, first + r);
 #pragma unroll
       for (int i = 0; i < Units::kCount; ++i) {
-        if (kSwaps && !(units.chosen[i] && first + r < rows)) continue;
-        words[r] += unit_at<Unit>(from[i] + offsets[r]) << i * Units::kBits;
-        if (kSwaps) old[r][i] = reinterpret_cast<const Unit*>(to + r * to_step)[i];
+        words[r] += unit_at<Unit>(from[i] + offset) << i * Units::kBits;
       }
+      if (has_alpha && first + r < rows) old[r] = unit_at<Word>(to + r * to_step);
     }
 #pragma unroll
     for (int r = 0; r < kRowsAtOnce; ++r, to = settled(to + to_step)) {
       if (first + r >= rows) continue;
-      units.store(
-          (filled_rows >> (first + r) & 1) != 0 ? fill : (words[r] & ~filled) | (fill & filled),
-          to);
-#pragma unroll
-      for (int i = 0; i < Units::kCount; ++i) {
-        if (!kSwaps || !units.chosen[i]) continue;
-        *reinterpret_cast<Unit*>(const_cast<std::byte*>(from[i]) + offsets[r]) = old[r][i];
-      }
+      const bool is_filled = (filled_rows >> (first + r) & 1) != 0;
+      const Word word = is_filled ? fill : (words[r] & ~filled) | (fill & filled);
+      units.store((word & ~kept) | (old[r] & kept), to);
     }
   }
 }
@@ -247,7 +238,7 @@ TransposedTile tile_for(const Plan& plan) {
   return {};
 }
 
-template <class Unit>
+template <class Unit, bool kKeepsAlpha = false>
 void launch_with(const Plan& plan, Stream stream) {
   const Plane& destination = plan.destination;
   GatherShape shape{plan.pixel_bytes, plan.source.stride, kRowsAtOnce};
@@ -269,8 +260,7 @@ void launch_with(const Plan& plan, Stream stream) {
   if (sizeof(Unit) < kWordBytes && across * bands() > 16 * current_device().multiprocessors)
     shape.rows *= 2;
 
-  launch(plan.kind == Plan::Kind::swap ? gather_words<Unit, true> : gather_words<Unit, false>,
-         {grid_of(across, bands()), block}, stream, plan, shape);
+  launch(gather_words<Unit, kKeepsAlpha>, {grid_of(across, bands()), block}, stream, plan, shape);
 }
 
 }  // namespace
@@ -279,10 +269,17 @@ void launch_with(const Plan& plan, Stream stream) {
 namespace pixact::arrange {
 
 void run_on_gpu(const Plan& plan, Stream stream) {
-  const std::int64_t boundaries = gpu::misalignment(plan.source.data) | plan.source.stride |
-                                  gpu::misalignment(plan.destination.data) |
-                                  plan.destination.stride |
-                                  (plan.keep_channels == 0 ? plan.pixel_bytes : plan.sample_bytes);
+  if (plan.kind == Plan::Kind::swap) return swap_on_gpu(plan, stream);
+  const std::int64_t rows = gpu::misalignment(plan.source.data) | plan.source.stride |
+                            gpu::misalignment(plan.destination.data) | plan.destination.stride;
+  if (plan.kind == Plan::Kind::gather && rows % 4 == 0 && plan.sample_bytes < 4 &&
+      is_alpha_alone(plan.keep_channels, plan.pixel_bytes / plan.sample_bytes)) {
+    Plan whole_pixels = plan;
+    whole_pixels.keep_channels = 0;
+    return gpu::launch_with<std::uint32_t, true>(whole_pixels, stream);
+  }
+  const std::int64_t boundaries =
+      rows | (plan.keep_channels == 0 ? plan.pixel_bytes : plan.sample_bytes);
   if (boundaries % 4 == 0) return gpu::launch_with<std::uint32_t>(plan, stream);
   if (boundaries % 2 == 0) return gpu::launch_with<std::uint16_t>(plan, stream);
   gpu::launch_with<std::uint8_t>(plan, stream);
