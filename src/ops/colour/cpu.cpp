@@ -6,7 +6,7 @@
 
 #include "core/platform.h"
 #include "core/threads.h"
-#include "ops/colour/plan.h"
+#include "ops/colour/cpu_routes.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "ops/colour/cpu.cpp"
@@ -288,7 +288,8 @@ void change_space_on_cpu(const Plan& plan, const colour::SpaceSteps& steps) {
     const platform::ExactArithmetic arithmetic;
     fill_table(steps, table);
   }
-  colour::take_space_route(plan, steps, Runner{plan, 1, table.data()});
+  using Rgb = colour::ByteRoute<colour::kInterleaved3, colour::kInterleaved3>;
+  colour::take_space_route<Rgb>(plan, steps, Runner{plan, 1, table.data()});
 }
 
 }  // namespace pixact::HWY_NAMESPACE

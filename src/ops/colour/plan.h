@@ -142,35 +142,6 @@ using ByteRoute = Route<std::uint8_t, std::uint8_t, kFrom, kTo>;
 template <class T, LayoutSet kLayouts>
 using GeneralRoute = Route<T, T, kLayouts, kLayouts>;
 
-/// The commonest conversions have kernels of their own, which do no unused work.
-template <class Run>
-bool take_short_route(const Plan& plan, const Matrix<true>& matrix, const Run& run) {
-  if (matrix.mixes_alpha) return false;
-  Matrix<false> colours{};
-  bool is_identity = true;
-  for (int row = 0; row < 3; ++row) {
-    for (int column = 0; column < 5; ++column) {
-      colours.rows[row][column] = matrix.rows[row][column];
-      is_identity &= matrix.rows[row][column] == (row == column ? 1.F : 0.F);
-    }
-  }
-  if (is_identity) {
-    return take_route<ByteRoute<kSemiPlanar, kPlanarHalved>, ByteRoute<kPlanarHalved, kSemiPlanar>>(
-        plan, Unchanged{}, run);
-  }
-  using Short = std::uint16_t;
-  return take_route<
-      ByteRoute<kSemiPlanar, kInterleaved3>, ByteRoute<kSemiPlanar, kInterleaved4>,
-      ByteRoute<kPlanarHalved, kInterleaved3>, ByteRoute<kPlanarHalved, kInterleaved4>,
-      ByteRoute<kYuyv | kUyvy, kInterleaved3>, ByteRoute<kPlanar, kInterleaved3>,
-      ByteRoute<kInterleaved3, kInterleaved1>, ByteRoute<kInterleaved4, kInterleaved1>,
-      ByteRoute<kInterleaved3, kInterleaved3>, ByteRoute<kInterleaved3, kPlanar>,
-      ByteRoute<kInterleaved3, kPlanarHalved>, ByteRoute<kInterleaved3, kSemiPlanar>,
-      ByteRoute<kInterleaved4, kPlanarHalved>, ByteRoute<kInterleaved4, kSemiPlanar>,
-      Route<Short, Short, kInterleaved3, kInterleaved1 | kInterleaved3>,
-      Route<float, float, kInterleaved3, kInterleaved1 | kInterleaved3>>(plan, colours, run);
-}
-
 /// Between them these serve every plan of a mix.
 template <class Run>
 void take_general_route(const Plan& plan, const Matrix<true>& matrix, const Run& run) {
@@ -182,10 +153,11 @@ void take_general_route(const Plan& plan, const Matrix<true>& matrix, const Run&
              Route<std::uint8_t, std::uint16_t, kRgb, kPlanar | kHalved>>(plan, matrix, run);
 }
 
-template <class Run>
+/// Tries the back end's own routes first.
+template <class... Shorter, class Run>
 void take_space_route(const Plan& plan, const SpaceSteps& steps, const Run& run) {
   constexpr LayoutSet kLayouts = kInterleaved1 | kRgb | kPlanar;
-  take_route<ByteRoute<kInterleaved3, kInterleaved3>, GeneralRoute<std::uint8_t, kLayouts>,
+  take_route<Shorter..., GeneralRoute<std::uint8_t, kLayouts>,
              GeneralRoute<std::uint16_t, kLayouts>, GeneralRoute<float, kLayouts>>(plan, steps,
                                                                                    run);
 }

@@ -1,0 +1,41 @@
+// The commonest conversions have loops of their own on the CPU, which do no unused work.
+#pragma once
+
+#include <cstdint>
+
+#include "ops/colour/plan.h"
+
+namespace pixact::colour {
+
+/// Like `take_route`.
+template <class Run>
+bool take_short_route(const Plan& plan, const Matrix<true>& matrix, const Run& run) {
+  if (matrix.mixes_alpha) return false;
+  Matrix<false> colours{};
+  bool is_identity = true;
+  for (int row = 0; row < 3; ++row) {
+    for (int column = 0; column < 5; ++column) {
+      colours.rows[row][column] = matrix.rows[row][column];
+      is_identity &= matrix.rows[row][column] == (row == column ? 1.F : 0.F);
+    }
+  }
+  if (is_identity) {
+    return take_route<ByteRoute<kSemiPlanar, kPlanarHalved>, ByteRoute<kPlanarHalved, kSemiPlanar>>(
+        plan, Unchanged{}, run);
+  }
+  using Short = std::uint16_t;
+  return take_route<ByteRoute<kSemiPlanar, kInterleaved3>, ByteRoute<kSemiPlanar, kInterleaved4>,
+                    ByteRoute<kPlanarHalved, kInterleaved3>,
+                    ByteRoute<kPlanarHalved, kInterleaved4>, ByteRoute<kSemiPlanar, kPlanar>,
+                    ByteRoute<kPlanarHalved, kPlanar>, ByteRoute<kYuyv | kUyvy, kInterleaved3>,
+                    ByteRoute<kPlanar, kInterleaved3>, ByteRoute<kInterleaved3, kInterleaved1>,
+                    ByteRoute<kInterleaved4, kInterleaved1>,
+                    ByteRoute<kInterleaved3, kInterleaved3>, ByteRoute<kInterleaved3, kPlanar>,
+                    ByteRoute<kInterleaved3, kPlanarHalved>, ByteRoute<kInterleaved3, kSemiPlanar>,
+                    ByteRoute<kInterleaved4, kPlanarHalved>, ByteRoute<kInterleaved4, kSemiPlanar>,
+                    Route<Short, Short, kInterleaved3, kInterleaved1 | kInterleaved3>,
+                    Route<float, float, kInterleaved3, kInterleaved1 | kInterleaved3>>(
+      plan, colours, run);
+}
+
+}  // namespace pixact::colour
