@@ -109,6 +109,7 @@ TEST(Bayer, EveryMethodEqualsItsDefinition) {
                         random.between(2, random.pick({3, 12}))};
         some_mosaic(size, type, method, random).check();
       }
+      for (const int width : {8, 20, 272}) some_mosaic({width, 9}, type, method, random).check();
     }
   }
 }
