@@ -1,62 +1,24 @@
 #include "adapters/resize.h"
 
-#include <pixact/copy.h>
 #include <pixact/resize.h>
+#include <pixact/resize_regions.h>
 
 #include <algorithm>
+#include <array>
 #include <climits>
 #include <cmath>
 #include <cstdint>
-#include <ranges>
+#include <functional>
+#include <span>
 #include <vector>
 
 #include "support/failure.h"
+#include "support/lists.h"
 
 namespace pixact::npp {
 namespace {
 
-using Grid = ResizeConventions::Grid;
-
-/// Pixels along one axis, from `begin` up to `end`.
-struct Span {
-  std::int64_t begin;
-  std::int64_t end;
-
-  [[nodiscard]] int size() const {
-    return static_cast<int>(std::max<std::int64_t>(end - begin, 0));
-  }
-  [[nodiscard]] Span within(int image) const {
-    return {std::clamp<std::int64_t>(begin, 0, image), std::clamp<std::int64_t>(end, 0, image)};
-  }
-};
-
-Span columns_of(const NppiRect& rect) { return {rect.x, std::int64_t{rect.x} + rect.width}; }
-Span rows_of(const NppiRect& rect) { return {rect.y, std::int64_t{rect.y} + rect.height}; }
-
-/// What a call does along one axis, in the coordinates of the two images.
-struct Stretch {
-  Grid grid;
-  Span read;  ///< Filters stop at its ends.
-  Span written;
-
-  /// Writes only the pixels whose points have `low <= point < high`.
-  void write_only_from(double low, double high) {
-    if (written.size() == 0) return;
-    const auto first_at = [&](double point) {
-      return *std::ranges::partition_point(
-          std::views::iota(written.begin, written.end + 1), [&](std::int64_t pixel) {
-            return pixel < written.end && pixel * grid.step + grid.start < point * grid.divisor;
-          });
-    };
-    written = {first_at(low), first_at(high)};
-  }
-
-  /// The grid from the first written pixel to the first read one.
-  [[nodiscard]] Grid local_grid() const {
-    return {grid.step, grid.start + written.begin * grid.step - read.begin * grid.divisor,
-            grid.divisor};
-  }
-};
+using namespace stretching;
 
 Resampling resampling_of(int mode) {
   switch (mode) {
@@ -75,20 +37,24 @@ Resampling resampling_of(int mode) {
   }
 }
 
+ResizeOptions options_of(const Call& call, Resampling resampling) {
+  return {.interpolation = resampling,
+          .antialias = false,
+          .keep_channels = call.destination.kept_samples(),
+          .conventions = {.lagrange = true,
+                          // The table's error is far too small to show in 8 bits.
+                          .tabulated = call.source.type != SampleType::u8,
+                          .fade_edges = true}};
+}
+
 /// One resize of all planes. Constructing it checks it.
 class Job {
  public:
   Job(const Call& call, const Planes<const void>& source, const Planes<void>& destination,
-      const Stretch& x, const Stretch& y, Resampling resampling) {
-    options_ = {.interpolation = resampling,
-                .antialias = false,
-                .keep_channels = call.destination.kept_samples(),
-                .conventions = {.columns = x.local_grid(),
-                                .rows = y.local_grid(),
-                                .lagrange = true,
-                                // The table's error is far too small to show in 8 bits.
-                                .tabulated = call.source.type != SampleType::u8,
-                                .fade_edges = true}};
+      const Stretch& x, const Stretch& y, Resampling resampling)
+      : options_(options_of(call, resampling)) {
+    options_.conventions.columns = x.local_grid();
+    options_.conventions.rows = y.local_grid();
     if (x.written.size() == 0 || y.written.size() == 0) return;
     const auto rect_of = [](Span columns, Span rows) {
       return Rect{static_cast<int>(columns.begin), static_cast<int>(rows.begin), columns.size(),
@@ -124,42 +90,27 @@ void check_shrinks(bool shrinks, int mode) {
 /// The families that map one region onto another, whose rules differ a little.
 enum class Family { single, batch, mixed_batch };
 
-/// The first pixels of the two regions lie on each other, or for the area filter their edges do.
-/// An enlargement then moves back by a quarter of a source pixel, as does a batch of any scale.
-Stretch stretch_between(Span from, int source_size, Span to, int destination_size, bool by_area,
-                        Family family) {
-  const double n = from.size();
-  const double m = to.size();
-  const Span read = from.within(source_size);
-  const Span written = to.within(destination_size);
-  const bool is_single = family == Family::single;
-  const bool moves_back = is_single ? written.size() > read.size() : !by_area;
-  const double to_centre = by_area ? 2 * (n - m) : 0;
-  const double start = 4 * (from.begin * m - to.begin * n) + to_centre - (moves_back ? m : 0);
-  Stretch stretch{{4 * n, start, 4 * m}, {is_single ? read.begin : 0, source_size}, written};
-  stretch.write_only_from(-0.5, source_size + to_centre / (4 * m));
-  return stretch;
+void check_regions(NppiSize source_size, const NppiRect& from, NppiSize destination_size,
+                   const NppiRect& to, int mode, Family family) {
+  constexpr const char* kFault = "covers none of its image";
+  require(meets(from, source_size), NPP_RESIZE_NO_OPERATION_ERROR, "the source region", kFault);
+  require(meets(to, destination_size), NPP_RESIZE_NO_OPERATION_ERROR, "the destination region",
+          kFault);
+  check_shrinks(family == Family::mixed_batch || (to.width < from.width && to.height < from.height),
+                mode);
 }
 
 Job job_between(Call& call, const Source& source, NppiSize source_size, const NppiRect& from,
                 const Destination& destination, NppiSize destination_size, const NppiRect& to,
                 int mode, Family family) {
   const Resampling resampling = resampling_of(mode);
-  const auto check_meets = [](const char* name, const NppiRect& region, NppiSize image) {
-    require(image.width > 0 && image.height > 0 &&
-                columns_of(region).within(image.width).size() > 0 &&
-                rows_of(region).within(image.height).size() > 0,
-            NPP_RESIZE_NO_OPERATION_ERROR, name, "covers none of its image");
-  };
-  check_meets("the source region", from, source_size);
-  check_meets("the destination region", to, destination_size);
-  check_shrinks(family == Family::mixed_batch || (to.width < from.width && to.height < from.height),
-                mode);
+  check_regions(source_size, from, destination_size, to, mode, family);
   const bool by_area = resampling == Resampling::area;
+  const bool is_batch = family != Family::single;
   const Stretch x = stretch_between(columns_of(from), source_size.width, columns_of(to),
-                                    destination_size.width, by_area, family);
+                                    destination_size.width, by_area, is_batch);
   const Stretch y = stretch_between(rows_of(from), source_size.height, rows_of(to),
-                                    destination_size.height, by_area, family);
+                                    destination_size.height, by_area, is_batch);
   const Planes<const void> source_planes = call.read(source, source_size);
   return {call, source_planes, call.write(destination, destination_size), x, y, resampling};
 }
@@ -181,19 +132,29 @@ void check_factors(double factor_x, double factor_y, double shift_x, double shif
           "is not finite");
 }
 
-/// A list in device memory is fetched in stream order, so this waits for the stream.
+/// Checks a list, and says whether the GPU can read it.
 template <class Entry>
-std::vector<Entry> read_list(const char* name, const Entry* list, unsigned count, Stream stream) {
+bool is_for_gpu(const char* name, const Entry* list, unsigned count) {
   require_pointer(list, name);
   require(count > 0 && count <= kMaxSide / sizeof(Entry), NPP_BAD_ARGUMENT_ERROR, "the batch size",
           "is 0 or too large");
-  std::vector<Entry> entries(count);
-  const Location location = locate(list);
-  const int bytes = static_cast<int>(count * sizeof(Entry));
-  const Memory memory = location.memory == Memory::host ? Memory::host : Memory::device;
-  copy(ConstView{list, bytes, 1, bytes, SampleType::u8, 1, memory, location.gpu},
-       View{entries.data(), bytes, 1, bytes}, {}, stream);
-  return entries;
+  return bytes_of(name, list, count).memory != Memory::host;
+}
+
+/// One field of a list's entries, which has the layout of T.
+template <class T, class Entry, class Field>
+Listed<T> listed(const Entry* list, Field Entry::* field) {
+  static_assert(sizeof(T) == sizeof(Field));
+  return {&(list->*field), sizeof(Entry)};
+}
+
+NppStatus run_listed(const Call& call, const ListedImages& sources,
+                     const ListedImages& destinations, unsigned count, Size largest,
+                     Resampling resampling) {
+  resize_listed({sources, destinations, static_cast<int>(count), largest, call.source.type,
+                 call.source.channels, locate(sources.data.first).gpu},
+                options_of(call, resampling), call.stream);
+  return NPP_SUCCESS;
 }
 
 NppStatus run_all(const std::vector<Job>& jobs, Stream stream) {
@@ -215,8 +176,25 @@ NppStatus resize_regions(Call call, Source source, NppiSize source_size, NppiRec
 NppStatus resize_batch(Call call, NppiSize source_size, NppiRect source_region,
                        NppiSize destination_size, NppiRect destination_region, int mode,
                        const NppiResizeBatchCXR* list, unsigned count) {
+  using Pair = NppiResizeBatchCXR;
+  if (is_for_gpu("the list", list, count)) {
+    const Resampling resampling = resampling_of(mode);
+    check_regions(source_size, source_region, destination_size, destination_region, mode,
+                  Family::batch);
+    const auto images = [&](auto data, auto step, NppiSize size, const NppiRect& region) {
+      return ListedImages{listed<void*>(list, data),
+                          listed<int>(list, step),
+                          {.value = {size.width, size.height}},
+                          {.value = {region.x, region.y, region.width, region.height}}};
+    };
+    const Size largest{std::min(destination_size.width, destination_region.width),
+                       std::min(destination_size.height, destination_region.height)};
+    return run_listed(call, images(&Pair::pSrc, &Pair::nSrcStep, source_size, source_region),
+                      images(&Pair::pDst, &Pair::nDstStep, destination_size, destination_region),
+                      count, largest, resampling);
+  }
   std::vector<Job> jobs;
-  for (const NppiResizeBatchCXR& pair : read_list("the list", list, count, call.stream)) {
+  for (const Pair& pair : std::span(list, count)) {
     jobs.push_back(job_between(call, {pair.pSrc, pair.nSrcStep}, source_size, source_region,
                                {pair.pDst, pair.nDstStep}, destination_size, destination_region,
                                mode, Family::batch));
@@ -224,13 +202,27 @@ NppStatus resize_batch(Call call, NppiSize source_size, NppiRect source_region,
   return run_all(jobs, call.stream);
 }
 
-NppStatus resize_mixed_batch(Call call, int /*max_width*/, int /*max_height*/,
+NppStatus resize_mixed_batch(Call call, int max_width, int max_height,
                              const NppiImageDescriptor* sources,
                              const NppiImageDescriptor* destinations,
                              const NppiResizeBatchROI_Advanced* regions, unsigned count, int mode) {
-  const auto from = read_list("the list of sources", sources, count, call.stream);
-  const auto to = read_list("the list of destinations", destinations, count, call.stream);
-  const auto parts = read_list("the list of regions", regions, count, call.stream);
+  using Image = NppiImageDescriptor;
+  using Regions = NppiResizeBatchROI_Advanced;
+  const std::array on_gpu{is_for_gpu("the list of sources", sources, count),
+                          is_for_gpu("the list of destinations", destinations, count),
+                          is_for_gpu("the list of regions", regions, count)};
+  if (std::ranges::all_of(on_gpu, std::identity{})) {
+    const auto images = [&](const Image* list, auto region) {
+      return ListedImages{listed<void*>(list, &Image::pData), listed<int>(list, &Image::nStep),
+                          listed<Size>(list, &Image::oSize), listed<Rect>(regions, region)};
+    };
+    return run_listed(call, images(sources, &Regions::oSrcRectROI),
+                      images(destinations, &Regions::oDstRectROI), count, {max_width, max_height},
+                      resampling_of(mode));
+  }
+  const auto from = fetch_list("the list of sources", sources, count, call.stream);
+  const auto to = fetch_list("the list of destinations", destinations, count, call.stream);
+  const auto parts = fetch_list("the list of regions", regions, count, call.stream);
   std::vector<Job> jobs;
   jobs.reserve(count);
   for (unsigned i = 0; i < count; ++i) {

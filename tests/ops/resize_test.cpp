@@ -131,6 +131,23 @@ TEST(Resize, EveryKernelMatchesTheReferenceAcrossTiles) {
   for (const Resampling filter : kFilters)
     check(noise({700, 30}, u8, 3, random), {467, 20}, {filter, false});
   check(noise({9, 9}, u8, 300, random), {5, 12}, {cubic});
+  for (const SampleType type : {u8, u16, f32}) {
+    check(noise({1200, 9}, type, 1, random), {803, 6}, {linear});
+    check(noise({300, 9}, type, 4, random), {201, 6}, {cubic, false});
+    check(noise({300, 5}, type, 4, random), {500, 9}, {linear, false, 0, 0b1000});
+    check(noise({300, 5}, type, 2, random), {150, 9}, {area});
+  }
+}
+
+TEST(Resize, TallTilesGiveTheSameBitsAsPieces) {
+  Random random;
+  const Image source = noise({3840, 540}, u8, 1, random);
+  ResizeOptions options{.antialias = false};
+  const Image whole = resized(source, {3840, 2160}, options);
+  options.whole_destination = whole.size();
+  options.destination_origin = {0, 1000};
+  EXPECT_TRUE(
+      same_bits(resized(source, {3840, 70}, options), whole.view().region({0, 1000, 3840, 70})));
 }
 
 TEST(Resize, ScalesFromASeventeenthToSeventeenMatchTheReference) {

@@ -124,6 +124,18 @@ PIXACT_HOST_DEVICE Real weight_of(const Axis& axis, int pixel, int sample) {
   return weight;
 }
 
+PIXACT_HOST_DEVICE int anchor_of(const Axis& axis, int pixel, int first) {
+  return std::clamp(arrange::nearest_index(axis.grid, pixel) - first, 0, axis.taps - 1);
+}
+
+/// The window whose weights, the anchor's included, have that sum.
+template <class Real>
+PIXACT_HOST_DEVICE Window<Real> window_with(const Axis& axis, int first, int anchor, Real sum) {
+  // Rounding must not fade a pixel that lies wholly inside.
+  const bool fades = axis.edge == Edge::fade && sum < static_cast<Real>(0.99999);
+  return {first, anchor, fades ? 1 : 1 / sum, fades ? sum : 1};
+}
+
 /// Completes a window whose weights have been written, `step` apart and times `magnified`, a power
 /// of two. An anchored blend gives its anchor no weight.
 template <class Real>
@@ -131,15 +143,9 @@ PIXACT_HOST_DEVICE Window<Real> close_window(const Axis& axis, int pixel, int fi
                                              Real* weights, std::int64_t step, Real magnified = 1) {
   double total = 0;
   for (int tap = 0; tap < axis.taps; ++tap) total += weights[tap * step];
-  const Real sum = static_cast<Real>(total) * (1 / magnified);
-  int anchor = 0;
-  if (anchored) {
-    anchor = std::clamp(arrange::nearest_index(axis.grid, pixel) - first, 0, axis.taps - 1);
-    weights[anchor * step] = 0;
-  }
-  // Rounding must not fade a pixel that lies wholly inside.
-  const bool fades = axis.edge == Edge::fade && sum < static_cast<Real>(0.99999);
-  return {first, anchor, fades ? 1 : 1 / sum, fades ? sum : 1};
+  const int anchor = anchored ? anchor_of(axis, pixel, first) : 0;
+  if (anchored) weights[anchor * step] = 0;
+  return window_with(axis, first, anchor, static_cast<Real>(total) * (1 / magnified));
 }
 
 }  // namespace pixact::resizing

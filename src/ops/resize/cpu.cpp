@@ -17,6 +17,7 @@
 
 #include "core/lanes/cpu.h"
 #include "core/lanes/cpu_transpose.h"
+#include "ops/resize/cpu_samples.h"
 #include "ops/resize/cpu_tables.h"
 
 #define RESIZE_UNROLL(count)
@@ -44,26 +45,6 @@ HWY_NOINLINE void transpose_words(const void* from, std::int64_t from_stride, vo
                                   std::int64_t to_stride) {
   transpose_square(Tag<Word>{}, static_cast<const std::byte*>(from), from_stride,
                    static_cast<std::byte*>(to), to_stride);
-}
-
-template <class T>
-LANE_FN Lanes<RealFor<T>> load_samples(const std::byte* from) {
-  const Tag<RealFor<T>> reals;
-  if constexpr (std::is_same_v<T, Half>) {
-    const hn::Rebind<std::uint16_t, decltype(reals)> halves;
-    const auto bits = hn::LoadU(halves, reinterpret_cast<const std::uint16_t*>(from));
-    return sample_in<T>(hn::PromoteTo(Tag<std::uint32_t>{}, bits), 0);
-  } else {
-    const auto samples =
-        hn::LoadU(hn::Rebind<T, decltype(reals)>{}, reinterpret_cast<const T*>(from));
-    if constexpr (kIsFloat<T>) {
-      return samples;
-    } else if constexpr (sizeof(T) == 4) {
-      return hn::PromoteTo(reals, samples);
-    } else {
-      return hn::ConvertTo(reals, hn::PromoteTo(Tag<std::int32_t>{}, samples));
-    }
-  }
 }
 
 /// The taps of the first pass: source rows.
@@ -253,10 +234,15 @@ class Bands {
         anchors[i] = hn::Load(Tag<Real>{}, taps.first[i] + run.anchor[i] * taps.step);
     }
     sum_taps<T, kTaps>(taps, count, anchors, sums);
+    LANE_UNROLL
+    for (int i = 0; i < kSamplesAtOnce; ++i) {
+      sums[i] = finish_columns<T>(sums[i], anchors[i], run.scale[i], run.gain[i]);
+    }
+    if constexpr (sizeof(T) == 1) return hn::Store(bytes_by_lane(sums), Tag<Word>{}, words);
     Words<V> word{};
     LANE_UNROLL
     for (int i = 0; i < kSamplesAtOnce; ++i) {
-      auto bits = saturate_to<T>(finish_columns<T>(sums[i], anchors[i], run.scale[i], run.gain[i]));
+      auto bits = saturate_to<T>(sums[i]);
       if constexpr (kPerWord > 1) {
         constexpr Word kMask = std::numeric_limits<Bits<sizeof(T)>>::max();
         const int shift = i % kPerWord * 8 * sizeof(T);
@@ -340,6 +326,7 @@ namespace pixact {
 HWY_EXPORT(prepare_resize);
 
 resizing::RowMaker resizing::prepare_on_cpu(const Plan& plan) {
+  if (RowMaker by_permutes = prepare_for_permutes(plan)) return by_permutes;
   if (RowMaker for_bytes = prepare_for_bytes(plan)) return for_bytes;
   return HWY_DYNAMIC_DISPATCH(prepare_resize)(plan);
 }

@@ -16,6 +16,7 @@
 #include <hwy/highway.h>
 
 #include "core/lanes/cpu.h"
+#include "ops/resize/cpu_samples.h"
 
 #define RESIZE_UNROLL(count)
 
@@ -94,15 +95,6 @@ LANE_FN hn::Vec<D> load_blocks(D d, const std::uint8_t* row, const int* starts) 
   }
 }
 
-/// Only x86 has, and needs, a quicker conversion for numbers that cannot overflow.
-LANE_FN Lanes<std::int32_t> nearest_integers(V small) {
-#if HWY_ARCH_X86
-  return hn::NearestIntInRange(Tag<std::int32_t>{}, small);
-#else
-  return hn::NearestInt(small);
-#endif
-}
-
 /// A destination row, and the two source rows that it blends.
 struct Row {
   const std::uint8_t* taps[2];
@@ -145,15 +137,12 @@ LANE_FN Lanes<std::uint8_t> blend(const Row& row, const Columns* columns, const 
       across[i] = side == 0 ? weight * kept : fused(weight, kept, across[i]);
     }
   }
-  Lanes<std::int32_t> whole[kVectorsAtOnce];
   LANE_UNROLL
   for (int i = 0; i < kVectorsAtOnce; ++i) {
-    whole[i] =
-        nearest_integers(fused(across[i], hn::Load(d, columns[i].scales), splat<V>(-kByteOffset)));
+    const V scale = hn::Load(d, columns[i].scales);
+    across[i] = finish_columns<std::uint8_t>(across[i], across[i], scale, 1);
   }
-  const Tag<std::int16_t> shorts;
-  return hn::OrderedDemote2To(Tag<std::uint8_t>{}, hn::OrderedDemote2To(shorts, whole[0], whole[1]),
-                              hn::OrderedDemote2To(shorts, whole[2], whole[3]));
+  return bytes_by_vector(across);
 }
 
 using Rows = std::array<Row, kRowsAtOnce>;

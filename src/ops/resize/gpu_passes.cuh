@@ -41,6 +41,100 @@ inline constexpr RealFor<T> kRowScaleFactor = kAnchored<T> ? 1 : 0x1p49F;
 template <class T>
 inline constexpr RealFor<T> kColumnScaleFactor = kAnchored<T> ? 1 : 0x1p42F;
 
+/// Hides how an address was made. nvcc would otherwise work it out afresh for every use.
+template <class Byte>
+LANE_FN Byte* settled(Byte* address) {
+  asm("" : "+l"(address));
+  __builtin_assume(__isGlobal(address));
+  return address;
+}
+
+/// Taps as the slots of math.inc.
+template <class T, class Taps>
+struct Slotted {
+  static constexpr int kUnroll = Taps::kUnroll;
+
+  const Taps& taps;
+  int anchor;
+
+  LANE_FN void load(int slot, auto& samples) const { taps.load(tap_of(slot), samples); }
+  LANE_FN RealFor<T> weight(int slot, int sum) const { return taps.weight(tap_of(slot), sum); }
+  LANE_FN int tap_of(int slot) const { return tap_in<T>(slot + kFirstSummed<T>, anchor); }
+};
+
+/// Loads the anchors and sums the taps. A short sum skips the anchor, which has no weight.
+template <class T, int kTaps, int kCount, class Taps>
+LANE_FN void sum_window(const Taps& taps, int count, int anchor, RealFor<T> (&anchors)[kCount],
+                        RealFor<T> (&sums)[kCount]) {
+  if constexpr (kAnchored<T> && kTaps > 0) {
+    sum_slots<T, kTaps>(Slotted<T, Taps>{taps, anchor}, count, anchors, sums);
+  } else {
+    if (kAnchored<T>) taps.load(anchor, anchors);
+    sum_taps<T, kTaps>(taps, count, anchors, sums);
+  }
+}
+
+template <class T>
+LANE_FN RealFor<T> real_of(T sample) {
+  if constexpr (kAnchored<T>) {
+    return to_real(sample);
+  } else {
+    return __uint_as_float(sample);
+  }
+}
+
+/// One of the samples in a word.
+template <class T>
+LANE_FN float real_in(std::uint32_t word, int index) {
+  if constexpr (kAnchored<T>) {
+    return sample_in<T>(word, index * sizeof(T));
+  } else {
+    return __uint_as_float(__byte_perm(word, 0, 0x4440 + index));
+  }
+}
+
+/// What the first pass keeps of a sum.
+template <class T>
+LANE_FN Kept<T> kept_of(RealFor<T> sum, RealFor<T> anchor, const auto& window) {
+  const auto value = finish_rows<T>(sum, anchor, window.scale * kRowScaleFactor<T>, window.gain);
+  if constexpr (kAnchored<T>) {
+    return value;
+  } else {
+    return static_cast<std::uint16_t>(bits_of(value));
+  }
+}
+
+template <class T>
+LANE_FN RealFor<T> real_of_kept(Kept<T> kept) {
+  if constexpr (kAnchored<T>) {
+    return kept;
+  } else {
+    return __uint_as_float(kept);
+  }
+}
+
+/// What the second pass makes of a sum, before it is rounded to a sample.
+template <class T>
+LANE_FN RealFor<T> result_of(RealFor<T> sum, RealFor<T> anchor, const auto& window) {
+  return finish_columns<T>(sum, anchor, window.scale * kColumnScaleFactor<T>, window.gain);
+}
+
+/// `saturate_to`, which for u8 and u16 is a single instruction.
+template <class T>
+LANE_FN Words<RealFor<T>> to_sample(RealFor<T> value) {
+  if constexpr (std::is_same_v<T, std::uint8_t>) {
+    std::uint32_t sample;
+    asm("cvt.rni.sat.u8.f32 %0, %1;" : "=r"(sample) : "f"(value));
+    return sample;
+  } else if constexpr (std::is_same_v<T, std::uint16_t>) {
+    std::uint32_t sample;
+    asm("cvt.rni.sat.u16.f32 %0, %1;" : "=r"(sample) : "f"(value));
+    return sample;
+  } else {
+    return saturate_to<T>(value);
+  }
+}
+
 template <class T>
 struct Weights {
   RealFor<T>* data;
@@ -61,32 +155,57 @@ struct Weights {
   }
 };
 
-/// How a warp reads a strip: a lane loads every 32nd unit.
-enum class Reads {
-  words,    ///< It is made of aligned words in every row.
-  samples,  ///< It is not.
-  part,     ///< The image is narrower than a strip.
+/// The widest load of a strip: a word of small samples, and a chunk of others.
+template <class T>
+inline constexpr int kUnitBytes = sizeof(T) < 4 ? 4 : kChunkBytes;
+
+template <class T, int kCount>
+struct alignas(kCount * sizeof(T)) Several {
+  T samples[kCount];
 };
 
-/// The taps of the first pass. kLoads is about how many loads a lane may have in flight.
+/// How a warp reads a strip: a lane loads every 32nd unit.
+enum class Reads {
+  whole,    ///< It is made of aligned units in every row.
+  shifted,  ///< It is not, but the rows hold all of the aligned words that it touches.
+  samples,  ///< It lies at an edge of the image, which may be narrower than a strip.
+};
+
+/// The taps of the first pass. kLoads is about how many words or samples a lane may have in flight.
 template <class T, Reads kReads, int kLoads>
 struct RowTaps {
-  using Unit = std::conditional_t<kReads == Reads::words, std::uint32_t, T>;
+  static constexpr bool kInWords = kReads != Reads::samples && sizeof(T) < 4;
+  using Unit =
+      std::conditional_t<kInWords, std::uint32_t,
+                         Several<T, kReads == Reads::whole ? kUnitBytes<T> / sizeof(T) : 1>>;
   static constexpr int kPerUnit = sizeof(Unit) / sizeof(T);
   static constexpr int kCount = kStripSamples<T> / kWarpSize;
   static constexpr int kUnits = kCount / kPerUnit;
-  static constexpr int kUnroll = kReads == Reads::part ? 1 : std::max(kLoads / kUnits, 1);
+  static constexpr int kUnroll = std::max(kLoads / (kInWords ? kUnits : kCount), 1);
 
   const std::byte* top;  // The lane's first unit.
   std::int64_t stride;
-  int last;  // From there to the last unit of a part.
+  int last;  // From there to the last sample of a row.
   const RealFor<T>* weights;
 
+  LANE_FN bool holds(int unit) const {
+    return kReads != Reads::samples || unit * kWarpSize <= last;
+  }
+
+  LANE_FN Unit unit_at(const std::byte* first, int index) const {
+    if constexpr (kReads == Reads::shifted && kInWords) {
+      const int shift = misalignment(first) % 4;
+      const Unit* words = reinterpret_cast<const Unit*>(first - shift) + index * kWarpSize;
+      return __funnelshift_r(words[0], words[1], 8 * shift);
+    } else {
+      return holds(index) ? reinterpret_cast<const Unit*>(first)[index * kWarpSize] : Unit{};
+    }
+  }
+
   LANE_FN void load(int tap, RealFor<T> (&samples)[kCount]) const {
-    const Unit* row = reinterpret_cast<const Unit*>(top + tap * stride);
 #pragma unroll
     for (int i = 0; i < kUnits; ++i) {
-      const Unit unit = row[kReads == Reads::part ? min(i * kWarpSize, last) : i * kWarpSize];
+      const Unit unit = unit_at(top + tap * stride, i);
 #pragma unroll
       for (int j = 0; j < kPerUnit; ++j) samples[i * kPerUnit + j] = sample_of(unit, j);
     }
@@ -94,12 +213,10 @@ struct RowTaps {
   LANE_FN RealFor<T> weight(int tap, int /*sample*/) const { return weights[tap]; }
 
   static LANE_FN RealFor<T> sample_of(Unit unit, int index) {
-    if constexpr (!kAnchored<T>) {
-      return __uint_as_float(kPerUnit == 1 ? unit : __byte_perm(unit, 0, 0x4440 + index));
-    } else if constexpr (kPerUnit == 1) {
-      return to_real(unit);
+    if constexpr (kInWords) {
+      return real_in<T>(unit, index);
     } else {
-      return sample_in<T>(unit, index * sizeof(T));
+      return real_of(unit.samples[index]);
     }
   }
 };
@@ -107,18 +224,25 @@ struct RowTaps {
 /// The samples of the source's rows that a warp blends.
 struct Strip {
   std::int64_t first;
+  int samples;
   Reads reads;
 };
 
 /// The strip that starts at a sample, or as little before it as keeps it inside the image.
 template <class T>
 __device__ __forceinline__ Strip strip_from(const Plan& plan, std::int64_t first) {
+  constexpr int kWordSamples = divide_up<int>(4, sizeof(T));
   const std::int64_t last = std::int64_t{plan.source.width} * plan.channels - kStripSamples<T>;
-  if (last < 0) return {0, Reads::part};
+  if (last < 0) return {0, plan.source.width * plan.channels, Reads::samples};
   first = min(first, last);
-  const bool by_words =
-      (misalignment(plan.source.data + first * sizeof(T)) | plan.source.stride) % 4 == 0;
-  return {first, sizeof(T) < 4 && by_words ? Reads::words : Reads::samples};
+  const bool is_aligned =
+      (misalignment(plan.source.data + first * sizeof(T)) | plan.source.stride) % kUnitBytes<T> ==
+      0;
+  const bool is_inside = sizeof(T) >= 4 || (first >= kWordSamples && first + kWordSamples <= last);
+  return {first, kStripSamples<T>,
+          is_aligned  ? Reads::whole
+          : is_inside ? Reads::shifted
+                      : Reads::samples};
 }
 
 /// Asks for `rows` rows of a strip.
@@ -127,11 +251,11 @@ __device__ __forceinline__ void prefetch_strip(const Plan& plan, const Strip& st
                                                int rows) {
   constexpr int kLineBytes = 128;
   constexpr int kLines = kStripSamples<T> * sizeof(T) / kLineBytes;
-  if (strip.reads == Reads::part) return;
   const unsigned lane = threadIdx.x % kWarpSize;
+  const int x = lane % kLines * kLineBytes + kLineBytes / 2;
+  if (x >= strip.samples * static_cast<int>(sizeof(T))) return;
   int y = top + lane / kLines;
-  const std::byte* line =
-      plan.source.row(y) + strip.first * sizeof(T) + lane % kLines * kLineBytes + kLineBytes / 2;
+  const std::byte* line = plan.source.row(y) + strip.first * sizeof(T) + x;
 #pragma unroll 1
   for (const int end = min(top + rows, plan.source.height); y < end; y += kWarpSize / kLines) {
     prefetch(line);
@@ -148,32 +272,21 @@ __device__ __forceinline__ void blend_row(const Plan& plan, const Strip& strip,
   const int lane = threadIdx.x % kWarpSize;
   const Taps taps{
       plan.source.row(window.first) + strip.first * sizeof(T) + lane * sizeof(typename Taps::Unit),
-      plan.source.stride, kReads == Reads::part ? plan.source.width * plan.channels - 1 - lane : 0,
-      weights};
+      plan.source.stride, strip.samples - 1 - lane, weights};
   Real anchors[Taps::kCount] = {};
   Real sums[Taps::kCount];
-  if (kAnchored<T>) taps.load(window.anchor, anchors);
-  sum_taps<T, kTaps>(taps, plan.rows.taps, anchors, sums);
+  sum_window<T, kTaps>(taps, plan.rows.taps, window.anchor, anchors, sums);
 
-  struct alignas(Taps::kPerUnit * sizeof(Kept<T>)) Piece {
-    Kept<T> samples[Taps::kPerUnit];
-  };
+  using Piece = Several<Kept<T>, Taps::kPerUnit>;
 #pragma unroll
   for (int i = 0; i < Taps::kUnits; ++i) {
     Piece piece;
 #pragma unroll
     for (int j = 0; j < Taps::kPerUnit; ++j) {
       const int at = i * Taps::kPerUnit + j;
-      const Real value =
-          finish_rows<T>(sums[at], anchors[at], window.scale * kRowScaleFactor<T>, window.gain);
-      if constexpr (kAnchored<T>) {
-        piece.samples[j] = value;
-      } else {
-        piece.samples[j] = static_cast<std::uint16_t>(bits_of(value));
-      }
+      piece.samples[j] = kept_of<T>(sums[at], anchors[at], window);
     }
-    if (kReads == Reads::part && i * kWarpSize > taps.last) break;
-    reinterpret_cast<Piece*>(kept)[i * kWarpSize + lane] = piece;
+    if (taps.holds(i)) reinterpret_cast<Piece*>(kept)[i * kWarpSize + lane] = piece;
   }
 }
 
@@ -183,10 +296,12 @@ template <class T, int kTaps, int kRows>
 __device__ __forceinline__ void blend_rows(const Plan& plan, const Strip& strip,
                                            const Window<RealFor<T>>* windows,
                                            const RealFor<T>* weights, int pitch, Kept<T>* kept) {
-  const auto blend_each = [&]<Reads kReads, int kLoopTaps>() {
+  const auto blend_each = [&]<Reads kReads>() {
     // Two taps are too few loads to hide the wait for them, so those rows are blended together.
-    constexpr int kTogether =
-        kLoopTaps == 2 && (kReads == Reads::words || sizeof(T) >= 4) ? kRows : 1;
+    constexpr int kTogether = kTaps != 2                 ? 1
+                              : kReads == Reads::whole   ? kRows
+                              : kReads == Reads::shifted ? kRows / 2
+                                                         : 1;
 #pragma unroll 1
     for (int first = 0; first < kRows; first += kTogether) {
       Window<RealFor<T>> own[kTogether];
@@ -194,16 +309,16 @@ __device__ __forceinline__ void blend_rows(const Plan& plan, const Strip& strip,
       for (int i = 0; i < kTogether; ++i) own[i] = windows[first + i];
 #pragma unroll
       for (int i = 0; i < kTogether; ++i) {
-        blend_row<T, kReads, kLoopTaps>(plan, strip, own[i], weights + (first + i) * pitch,
-                                        kept + (first + i) * kStripSamples<T>);
+        blend_row<T, kReads, kTaps>(plan, strip, own[i], weights + (first + i) * pitch,
+                                    kept + (first + i) * kStripSamples<T>);
       }
     }
   };
-  if constexpr (sizeof(T) < 4) {
-    if (strip.reads == Reads::words) return blend_each.template operator()<Reads::words, kTaps>();
+  if (strip.reads == Reads::whole) return blend_each.template operator()<Reads::whole>();
+  if constexpr (resizing::kIsCommon<T>) {
+    if (strip.reads == Reads::shifted) return blend_each.template operator()<Reads::shifted>();
   }
-  if (strip.reads == Reads::samples) return blend_each.template operator()<Reads::samples, kTaps>();
-  blend_each.template operator()<Reads::part, kTaps == kManyTaps ? kManyTaps : kFewTaps>();
+  blend_each.template operator()<Reads::samples>();
 }
 
 /// The taps of the second pass, in kRows rows that are kStripBytes apart.
@@ -218,12 +333,7 @@ struct ColumnTaps {
   LANE_FN void load(int tap, RealFor<T> (&samples)[kRows]) const {
 #pragma unroll
     for (int row = 0; row < kRows; ++row) {
-      const Kept<T> kept = first[tap * channels + row * kStripSamples<T>];
-      if constexpr (kAnchored<T>) {
-        samples[row] = kept;
-      } else {
-        samples[row] = __uint_as_float(kept);
-      }
+      samples[row] = real_of_kept<T>(first[tap * channels + row * kStripSamples<T>]);
     }
   }
   LANE_FN RealFor<T> weight(int tap, int /*row*/) const {
@@ -231,31 +341,17 @@ struct ColumnTaps {
   }
 };
 
-/// `saturate_to`, which for u8 is a single instruction.
-template <class T>
-LANE_FN Words<RealFor<T>> to_sample(RealFor<T> value) {
-  if constexpr (std::is_same_v<T, std::uint8_t>) {
-    std::uint32_t sample;
-    asm("cvt.rni.sat.u8.f32 %0, %1;" : "=r"(sample) : "f"(value));
-    return sample;
-  } else {
-    return saturate_to<T>(value);
-  }
-}
-
 /// A thread makes sample `x` of each of kRows runs of the destination.
 template <class T, int kTaps, int kRows>
 __device__ __forceinline__ void blend_columns(const Plan& plan, const ColumnTaps<T, kRows>& taps,
-                                              const Window<RealFor<T>>& window,
+                                              const Window<RealFor<T>> window,
                                               std::byte* const (&runs)[kRows], int x, bool writes) {
   RealFor<T> anchors[kRows] = {};
   RealFor<T> sums[kRows];
-  if (kAnchored<T>) taps.load(window.anchor, anchors);
-  sum_taps<T, kTaps>(taps, plan.columns.taps, anchors, sums);
+  sum_window<T, kTaps>(taps, plan.columns.taps, window.anchor, anchors, sums);
 #pragma unroll
   for (int row = 0; row < kRows; ++row) {
-    const auto sample = to_sample<T>(finish_columns<T>(
-        sums[row], anchors[row], window.scale * kColumnScaleFactor<T>, window.gain));
+    const auto sample = to_sample<T>(result_of<T>(sums[row], anchors[row], window));
     if (writes) reinterpret_cast<Bits<sizeof(T)>*>(runs[row])[x] = sample;
   }
 }

@@ -22,13 +22,23 @@ inline constexpr int kManyTaps = -1;
 inline constexpr float kByteOffset = 128;
 inline constexpr float kByteRounder = 0x1p16F;
 
+/// A weight or a scale is one number for all lanes, or has one for each.
+template <class V, class Factor>
+LANE_FN V in_lanes(Factor factor) {
+  if constexpr (std::is_same_v<Factor, V>) {
+    return factor;
+  } else {
+    return splat<V>(factor);
+  }
+}
+
 template <class T, int kCount, class V, class Taps>
 LANE_FN void add_tap(const Taps& taps, int tap, const V (&anchors)[kCount], V (&sums)[kCount]) {
   V samples[kCount];
   taps.load(tap, samples);
   LANE_UNROLL
   for (int i = 0; i < kCount; ++i) {
-    const V weight = splat<V>(taps.weight(tap, i));
+    const V weight = in_lanes<V>(taps.weight(tap, i));
     const V sum = fused(weight, kAnchored<T> ? samples[i] - anchors[i] : samples[i], sums[i]);
     // 0 times a NaN or an infinity would spoil a pixel that does not depend on it.
     sums[i] = kIsFloat<T> ? select(weight == splat<V>(0), sums[i], sum) : sum;
@@ -63,6 +73,25 @@ LANE_FN void sum_taps(const Taps& taps, int count, const V (&anchors)[kCount], V
   }
 }
 
+/// An anchor has no weight, so a back end may put it in the first of a window's slots, and the
+/// other taps after it in their order. Then the sum starts at this slot.
+template <class T>
+inline constexpr int kFirstSummed = kAnchored<T> ? 1 : 0;
+
+/// The tap in a slot.
+template <class T>
+LANE_FN int tap_in(int slot, int anchor) {
+  return !kAnchored<T> || slot > anchor ? slot : slot == 0 ? anchor : slot - 1;
+}
+
+/// `sum_taps` for such slots, which count from the first that is summed.
+template <class T, int kTaps, int kCount, class V, class Slots>
+LANE_FN void sum_slots(const Slots& slots, int count, V (&anchors)[kCount], V (&sums)[kCount]) {
+  slots.load(-kFirstSummed<T>, anchors);
+  constexpr int kSummed = kTaps > 0 ? kTaps - kFirstSummed<T> : kTaps;
+  sum_taps<T, kSummed>(slots, count - kFirstSummed<T>, anchors, sums);
+}
+
 /// The result of the first pass. For u8 it includes kByteRounder, which the second must not see.
 template <class T, class V>
 LANE_FN V finish_rows(V sum, V anchor, Scalar<V> scale, Scalar<V> gain) {
@@ -71,8 +100,8 @@ LANE_FN V finish_rows(V sum, V anchor, Scalar<V> scale, Scalar<V> gain) {
 }
 
 /// The result of the second pass, before it is rounded to a sample.
-template <class T, class V>
-LANE_FN V finish_columns(V sum, V anchor, Scalar<V> scale, Scalar<V> gain) {
-  return fused(sum, splat<V>(scale),
+template <class T, class V, class Scale>
+LANE_FN V finish_columns(V sum, V anchor, Scale scale, Scalar<V> gain) {
+  return fused(sum, in_lanes<V>(scale),
                (kAnchored<T> ? anchor : splat<V>(-kByteOffset)) * splat<V>(gain));
 }

@@ -28,7 +28,15 @@ template <class T>
 inline constexpr bool kBlends = kIsFloat<T> || std::is_same_v<T, std::uint8_t> || sizeof(T) == 2 ||
                                 std::is_same_v<T, std::int32_t>;
 
-/// Those that have code of their own for two taps.
+/// Calls `function.template operator()<T>()` for a type that can be blended.
+template <class Function>
+void visit_blended(SampleType type, const Function& function) {
+  visit_type(type, [&]<class T>() {
+    if constexpr (kBlends<T>) function.template operator()<T>();
+  });
+}
+
+/// Those that have code of their own for short filters.
 template <class T>
 inline constexpr bool kIsCommon =
     std::is_same_v<T, std::uint8_t> || std::is_same_v<T, std::uint16_t> || std::is_same_v<T, float>;

@@ -4,24 +4,21 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
+#include <utility>
 
 #include "core/call.h"
 #include "core/check.h"
 #include "core/platform.h"
 #include "ops/recorder.h"
+#include "ops/resize/choose_axis.h"
 #include "ops/resize/plan.h"
 
 namespace pixact {
 namespace {
 
 using resizing::Axis;
-using resizing::Edge;
-using resizing::Filter;
 using resizing::Grid;
 using resizing::Plan;
-
-constexpr int kMaxTaps = 1 << 16;
 
 /// Without a convention, the outer edges of source and destination coincide.
 Grid grid_between(int source, int destination, const std::optional<Grid>& convention) {
@@ -34,52 +31,14 @@ Grid grid_between(int source, int destination, const std::optional<Grid>& conven
   return *convention;
 }
 
-Filter filter_of(const ResizeOptions& options) {
-  switch (options.interpolation) {
-    case Resampling::linear:
-      return Filter::linear;
-    case Resampling::cubic:
-      return options.conventions.lagrange ? Filter::lagrange : Filter::catmull_rom;
-    case Resampling::lanczos:
-      return options.conventions.tabulated ? Filter::tabulated_lanczos : Filter::lanczos;
-    default:
-      return Filter::area;
-  }
-}
-
-/// The greatest length that divides both kinds of pixel; 0 unless the grid is of whole numbers.
-std::int64_t spacing_of(const Grid& grid) {
-  const auto is_whole = [](double x) { return x == std::floor(x) && std::abs(x) < 0x1p50; };
-  if (!is_whole(grid.step) || !is_whole(grid.divisor) || !is_whole(grid.start)) return 0;
-  return std::gcd(std::llround(grid.step), std::llround(grid.divisor));
-}
-
-/// The most samples that lie within reach of one pixel. With a spacing the pixels have only some
-/// phases, which often saves a tap: halving by area takes 2 and not 3.
-double most_taps(const Grid& grid, std::int64_t spacing, double reach) {
-  if (spacing == 0 || reach != std::floor(reach)) return std::ceil(2 * reach / grid.divisor);
-  const double start = grid.start - reach;
-  const std::int64_t first_phase = (std::llround(start) % spacing + spacing) % spacing;
-  return std::ceil((2 * reach - static_cast<double>(spacing - first_phase)) / grid.divisor);
-}
-
 Axis axis_of(const char* side, int size, const Grid& grid, const ResizeOptions& options) {
-  const Filter filter = filter_of(options);
-  const bool by_area = filter == Filter::area;
-  const double unit = options.antialias ? std::max(grid.step, grid.divisor) : grid.divisor;
-  const double reach = by_area ? (grid.step + grid.divisor) / 2 : radius_of(filter) * unit;
-  const std::int64_t spacing = spacing_of(grid);
-  const int taps = static_cast<int>(std::clamp<double>(most_taps(grid, spacing, reach), 1, size));
-  require(taps <= kMaxTaps,
+  const Axis axis =
+      axis_of(size, grid, resizing::FilterChoice(options), resizing::spacing_of(grid));
+  require(axis.taps <= resizing::kMaxTaps,
           "shrinking the {} that much takes a filter of {} samples, and the limit is {}; "
           "resize in two steps",
-          side, taps, kMaxTaps);
-  const Edge edge = by_area && options.conventions.fade_edges ? Edge::fade
-                    : by_area || options.antialias            ? Edge::drop
-                                                              : Edge::replicate;
-  const double period = spacing == 0 ? 0 : grid.divisor / static_cast<double>(spacing);
-  return {grid, size, taps,  filter,
-          edge, unit, reach, period <= kMaxSide ? static_cast<int>(period) : 0};
+          side, axis.taps, resizing::kMaxTaps);
+  return axis;
 }
 
 /// One side of a resize, and where the views lie along it.
@@ -149,12 +108,6 @@ void check_pieces(const ConstView& source, const View& destination, const Resize
           held.width, held.height, held.x, held.y, needed.width, needed.height, needed.x, needed.y);
 }
 
-/// Whether the result of blending rows would be far larger than both images.
-bool is_lopsided(Size source, Size destination) {
-  const auto area = [](Size size) { return std::int64_t{size.width} * size.height; };
-  return area({source.width, destination.height}) > 16 * (area(source) + area(destination));
-}
-
 /// Blends columns first, by resizing the transposed image.
 void resize_transposed(const ConstView& source, const View& destination, ResizeOptions options,
                        Memory memory, Stream stream) {
@@ -221,7 +174,7 @@ void resize_piece(ConstView source, View destination, const ResizeOptions& optio
   const Axis rows = y.axis(down, source.height, options);
 
   Call call({{"source", &source}}, {{"destination", &destination}}, stream);
-  if (is_lopsided(from, to)) {
+  if (resizing::is_lopsided(from, to)) {
     if (Recorder* recorder = Recorder::current()) return recorder->give_up();
     return call.run(
         [&] { resize_transposed(source, destination, options, Memory::host, stream); },

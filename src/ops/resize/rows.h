@@ -18,7 +18,8 @@ using RowMaker =
 /// Works out the weights once. Of the plan's planes only the sizes count.
 RowMaker prepare_on_cpu(const Plan& plan);
 
-/// The same for the commonest plans, which it is quicker at. Empty for the others.
+/// The same for common plans, which these are quicker at. Empty for the others.
+RowMaker prepare_for_permutes(const Plan& plan);
 RowMaker prepare_for_bytes(const Plan& plan);
 
 }  // namespace pixact::resizing

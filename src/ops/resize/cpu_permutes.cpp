@@ -1,0 +1,348 @@
+// Short filters that enlarge, or shrink by up to about two. Both passes have their lanes along the
+// row: the taps of a vector of results lie within two vectors, from which a permutation picks them.
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <memory>
+#include <vector>
+
+#include "ops/resize/cpu_tables.h"
+#include "ops/resize/rows.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "ops/resize/cpu_permutes.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "core/lanes/cpu.h"
+#include "ops/resize/cpu_samples.h"
+
+#define RESIZE_UNROLL(count)
+
+HWY_BEFORE_NAMESPACE();
+namespace pixact::HWY_NAMESPACE {
+namespace {
+
+#include "ops/resize/math.inc"
+
+using resizing::AxisTable;
+using resizing::Plan;
+using V = Lanes<float>;
+
+constexpr int kSamples = kLanes<float>;
+constexpr int kMaxTaps = 4;
+constexpr int kAtOnce = 4;  // Vectors in the first pass, and rows in the second.
+constexpr int kGroup = kAtOnce * kSamples;
+constexpr int kChunkSamples = 1024;  // Of a source row. Four such rows stay in the nearest cache.
+constexpr int kKeptPitch = kChunkSamples + kGroup + 3 * kSamples;
+
+using Kept = float[kAtOnce][kKeptPitch];
+
+/// The most taps for which this is the faster way. Permuting two vectors is one instruction only
+/// in AVX-512, and u8 has other code that is as quick.
+template <class T>
+constexpr int kMostTaps = !kHasExactInstructions || !resizing::kIsCommon<T> ? 0
+                          : kSamples >= 16 ? (kAnchored<T> ? 4 : 3)
+                                           : (kAnchored<T> ? 2 : 0);
+
+int tap_in_slot(int slot, int anchor, bool anchored) {
+  return anchored ? tap_in<float>(slot, anchor) : slot;
+}
+
+/// The source rows of one destination row, by slot.
+struct Rows {
+  const std::byte* starts[kMaxTaps];
+  float weights[kMaxTaps];
+  float scale;
+};
+
+template <class T>
+struct RowSlots {
+  const Rows& rows;
+  int x;
+
+  LANE_FN void load(int tap, V (&samples)[kAtOnce]) const {
+    const std::byte* from = rows.starts[tap + kFirstSummed<T>] + x * sizeof(T);
+    LANE_UNROLL
+    for (int i = 0; i < kAtOnce; ++i) samples[i] = load_samples<T>(from + i * kSamples * sizeof(T));
+  }
+  [[nodiscard]] LANE_FN float weight(int tap, int /*vector*/) const {
+    return rows.weights[tap + kFirstSummed<T>];
+  }
+};
+
+/// Vectors of the destination, and the source samples that they need: at least a group.
+struct Chunk {
+  int first_vector;
+  int end_vector;
+  int low;
+  int high;
+};
+
+template <class T, int kTaps>
+HWY_NOINLINE void blend_rows(const Rows& shared_rows, int taps, const Chunk chunk, float* kept) {
+  const Rows rows = shared_rows;  // A copy, which the stores cannot alias.
+  for (int next = chunk.low; next < chunk.high; next += kGroup) {
+    const int x = std::min(next, chunk.high - kGroup);
+    V anchors[kAtOnce];
+    V sums[kAtOnce];
+    sum_slots<T, kTaps>(RowSlots<T>{rows, x}, taps, anchors, sums);
+    LANE_UNROLL
+    for (int i = 0; i < kAtOnce; ++i) {
+      const V value = finish_rows<T>(sums[i], anchors[i], rows.scale, 1);
+      hn::StoreU(kAnchored<T> ? value : value - splat<V>(kByteRounder), Tag<float>{},
+                 kept + (x - chunk.low) + i * kSamples);
+    }
+  }
+}
+
+/// One slot of a vector of the destination.
+struct Slot {
+  HWY_ALIGN std::int32_t picks[kSamples];  ///< From its start.
+  float weights[kSamples];
+};
+
+struct Scales {
+  HWY_ALIGN float lanes[kSamples];
+};
+
+struct Columns {
+  std::vector<Slot> slots;  ///< By vector, then by slot.
+  std::vector<int> starts;  ///< Of each slot, in the source row.
+  std::vector<Scales> scales;
+  std::vector<Chunk> chunks;
+  int reach = 0;  ///< Past the furthest pick.
+  int taps;
+  int samples;  ///< Lanes past the row repeat its last.
+
+  Columns(const Plan& plan, bool anchored)
+      : taps(plan.columns.taps), samples(plan.destination.width * plan.channels) {
+    const AxisTable<float> pixels(plan.columns, plan.destination.width, anchored);
+    scales.resize(divide_up(samples, kSamples));
+    slots.resize(scales.size() * taps);
+    starts.resize(slots.size());
+    int pixel = 0;
+    int channel = 0;
+    for (int lane = 0; lane < std::ssize(scales) * kSamples; ++lane) {
+      const auto& window = pixels.windows[pixel];
+      scales[lane / kSamples].lanes[lane % kSamples] = window.scale;
+      Slot* own = &slots[std::size_t{1} * (lane / kSamples) * taps];
+      for (int slot = 0; slot < taps; ++slot) {
+        const int tap = tap_in_slot(slot, window.anchor, anchored);
+        own[slot].picks[lane % kSamples] = (window.first + tap) * plan.channels + channel;
+        own[slot].weights[lane % kSamples] = pixels.weights[std::size_t{1} * pixel * taps + tap];
+      }
+      if (lane + 1 < samples && ++channel == plan.channels) channel = 0, ++pixel;
+    }
+    for (int vector = 0; vector < std::ssize(scales); ++vector) place(vector);
+    for (Chunk& chunk : chunks) {
+      chunk.low = std::max(std::min(chunk.low, chunk.high - kGroup), 0);
+      chunk.high = std::max(chunk.high, kGroup);
+    }
+  }
+
+ private:
+  /// Makes a vector's picks count from their starts, and adds it to a chunk.
+  void place(int vector) {
+    const Tag<std::int32_t> d;
+    Chunk own{vector, vector + 1, INT32_MAX, 0};
+    for (int slot = vector * taps; slot < (vector + 1) * taps; ++slot) {
+      const auto picks = hn::Load(d, slots[slot].picks);
+      const int start = starts[slot] = hn::ReduceMin(d, picks);
+      const int end = hn::ReduceMax(d, picks) + 1;
+      hn::Store(picks - hn::Set(d, start), d, slots[slot].picks);
+      reach = std::max(reach, end - start);
+      own.low = std::min(own.low, start);
+      own.high = std::max(own.high, end);
+    }
+    if (chunks.empty() || own.high - chunks.back().low > kChunkSamples - kMaxBackStep) {
+      chunks.push_back(own);
+    }
+    Chunk& chunk = chunks.back();
+    chunk = {chunk.first_vector, vector + 1, std::min(chunk.low, own.low),
+             std::max(chunk.high, own.high)};
+  }
+
+  /// An enlargement may go back to an earlier channel of a pixel.
+  static constexpr int kMaxBackStep = 4;
+};
+
+/// kVectors is how many the picks of a slot may reach.
+template <class T, int kVectors>
+struct ColumnSlots {
+  const Slot* slots;
+  const int* starts;
+  const float* kept;
+  int low;
+
+  LANE_FN void load(int tap, V (&samples)[kAtOnce]) const {
+    const Tag<float> d;
+    const int slot = tap + kFirstSummed<T>;
+    const auto picks = hn::SetTableIndices(d, slots[slot].picks);
+    const float* from = kept + (starts[slot] - low);
+    LANE_UNROLL
+    for (int row = 0; row < kAtOnce; ++row, from += kKeptPitch) {
+      if constexpr (kVectors == 1) {
+        samples[row] = hn::TableLookupLanes(hn::LoadU(d, from), picks);
+      } else {
+        samples[row] =
+            hn::TwoTablesLookupLanes(d, hn::LoadU(d, from), hn::LoadU(d, from + kSamples), picks);
+      }
+    }
+  }
+  [[nodiscard]] LANE_FN V weight(int tap, int /*row*/) const {
+    return hn::Load(Tag<float>{}, slots[tap + kFirstSummed<T>].weights);
+  }
+};
+
+/// Rounds as `saturate_to` does. The values of an integer type are far inside the range of an int.
+template <class T>
+LANE_FN void narrow(const V (&values)[kAtOnce], T (&rows)[kAtOnce][kSamples]) {
+  if constexpr (std::is_same_v<T, std::uint8_t>) {
+    hn::Store(bytes_by_vector(values), Tag<T>{}, rows[0]);
+  } else if constexpr (std::is_same_v<T, float>) {
+    LANE_UNROLL
+    for (int row = 0; row < kAtOnce; ++row) hn::Store(values[row], Tag<T>{}, rows[row]);
+  } else {
+    LANE_UNROLL
+    for (int row = 0; row < kAtOnce; row += 2) {
+      hn::Store(hn::OrderedDemote2To(Tag<T>{}, nearest_integers(values[row]),
+                                     nearest_integers(values[row + 1])),
+                Tag<T>{}, rows[row]);
+    }
+  }
+}
+
+using Destinations = std::array<std::byte*, kAtOnce>;
+
+template <class T, int kTaps, int kVectors>
+HWY_NOINLINE void blend_columns(const Columns& columns, const Chunk chunk, const Kept& kept,
+                                const Destinations destinations) {
+  const int taps = kTaps == kFewTaps ? columns.taps : kTaps;
+  const int samples = columns.samples;
+  const Scales* scales = columns.scales.data();
+  ColumnSlots<T, kVectors> slots{&columns.slots[chunk.first_vector * taps],
+                                 &columns.starts[chunk.first_vector * taps], kept[0], chunk.low};
+  for (int vector = chunk.first_vector; vector < chunk.end_vector; ++vector) {
+    V anchors[kAtOnce];
+    V values[kAtOnce];
+    sum_slots<T, kTaps>(slots, taps, anchors, values);
+    slots.slots += taps;
+    slots.starts += taps;
+    const V scale = hn::Load(Tag<float>{}, scales[vector].lanes);
+    LANE_UNROLL
+    for (int row = 0; row < kAtOnce; ++row) {
+      values[row] = finish_columns<T>(values[row], anchors[row], scale, 1);
+    }
+    HWY_ALIGN T rows[kAtOnce][kSamples];
+    narrow(values, rows);
+    const int x = vector * kSamples;
+    if (x + kSamples <= samples) [[likely]] {
+      LANE_UNROLL
+      for (int row = 0; row < kAtOnce; ++row) {
+        std::memcpy(destinations[row] + x * sizeof(T), rows[row], sizeof rows[row]);
+      }
+    } else {
+      for (int row = 0; row < kAtOnce; ++row) {
+        std::memcpy(destinations[row] + x * sizeof(T), rows[row], (samples - x) * sizeof(T));
+      }
+    }
+  }
+}
+
+struct Resizer {
+  Columns columns;
+  AxisTable<float> down;
+  int row_taps;
+  bool anchored;
+  void (*first_pass)(const Rows&, int taps, Chunk, float* kept) = nullptr;
+  void (*second_pass)(const Columns&, Chunk, const Kept&, Destinations) = nullptr;
+
+  Resizer(const Plan& plan, bool is_anchored)
+      : columns(plan, is_anchored),
+        down(plan.rows, plan.destination.height, is_anchored),
+        row_taps(plan.rows.taps),
+        anchored(is_anchored) {}
+
+  template <class T>
+  void choose_passes() {
+    first_pass = row_taps == 2 ? blend_rows<T, 2> : blend_rows<T, kFewTaps>;
+    if (columns.reach <= kSamples) {
+      second_pass = columns.taps == 2 ? blend_columns<T, 2, 1> : blend_columns<T, kFewTaps, 1>;
+    } else {
+      second_pass = columns.taps == 2 ? blend_columns<T, 2, 2> : blend_columns<T, kFewTaps, 2>;
+    }
+  }
+
+  [[nodiscard]] Rows rows_of(int y, const ConstPlane& source, int first) const {
+    const auto& window = down.windows[y];
+    Rows rows{{}, {}, window.scale};
+    for (int slot = 0; slot < row_taps; ++slot) {
+      const int tap = tap_in_slot(slot, window.anchor, anchored);
+      rows.starts[slot] = source.row(window.first + tap - first);
+      rows.weights[slot] = down.weights[std::size_t{1} * y * row_taps + tap];
+    }
+    return rows;
+  }
+
+  /// Rows past the end repeat the last.
+  void make(const ConstPlane& source, int first, const Plane& destination, int top) const {
+    HWY_ALIGN Kept kept = {};
+    for (int y = 0; y < destination.height; y += kAtOnce) {
+      std::array<Rows, kAtOnce> rows;
+      Destinations destinations;
+      for (int i = 0; i < kAtOnce; ++i) {
+        const int row = std::min(y + i, destination.height - 1);
+        rows[i] = rows_of(top + row, source, first);
+        destinations[i] = destination.row(row);
+      }
+      for (const Chunk& chunk : columns.chunks) {
+        for (int i = 0; i < kAtOnce; ++i) first_pass(rows[i], row_taps, chunk, kept[i]);
+        second_pass(columns, chunk, kept, destinations);
+      }
+    }
+  }
+};
+
+template <class T>
+bool may_suit(const Plan& plan) {
+  constexpr std::int64_t kLongestRow = 1 << 20;  // Samples. The tables grow with it.
+  const std::int64_t channels = plan.channels;
+  return channels <= 4 && plan.keep_channels == 0 &&
+         std::max(plan.columns.taps, plan.rows.taps) <= kMostTaps<T> &&
+         plan.columns.edge != resizing::Edge::fade && plan.columns.shrink() <= 2.25 &&
+         plan.source.width * channels >= kGroup &&
+         std::max(plan.source.width, plan.destination.width) * channels <= kLongestRow;
+}
+
+}  // namespace
+
+resizing::RowMaker prepare_permuted_resize(const Plan& plan) {
+  return visit_type(plan.type, [&]<class T>() -> resizing::RowMaker {
+    if constexpr (kMostTaps<T> > 0) {
+      if (!may_suit<T>(plan)) return {};
+      const auto resizer = std::make_shared<Resizer>(plan, kAnchored<T>);
+      if (resizer->columns.reach > 2 * kSamples) return {};
+      resizer->template choose_passes<T>();
+      return [resizer](const ConstPlane& source, int first, const Plane& destination, int top) {
+        resizer->make(source, first, destination, top);
+      };
+    }
+    return {};
+  });
+}
+
+}  // namespace pixact::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace pixact {
+
+HWY_EXPORT(prepare_permuted_resize);
+
+resizing::RowMaker resizing::prepare_for_permutes(const Plan& plan) {
+  return HWY_DYNAMIC_DISPATCH(prepare_permuted_resize)(plan);
+}
+
+}  // namespace pixact
+#endif
