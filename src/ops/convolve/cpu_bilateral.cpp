@@ -25,6 +25,8 @@ constexpr Tag<float> kTag;
 constexpr double kNanosecondsPerNeighbour = 0.2;
 /// Past it, the kept weights would not stay in the cache.
 constexpr int kLargestRadiusThatKeeps = 7;
+/// It leaves room for those weights in the first cache.
+constexpr std::size_t kRingBytes = 10 << 10;
 
 struct Neighbour {
   int dx, dy;
@@ -87,7 +89,7 @@ class Smoother {
  public:
   explicit Smoother(const Bilateral& plan)
       : plan_(plan),
-        strips_(plan.stencil, 1, kChannels),
+        strips_(plan.stencil, 1, kChannels, kRingBytes),
         means_(kChannels * strips_.pitch()),
         pixels_(kChannels > 1 ? kChannels * strips_.pitch() : 0) {
     for (int dy = -plan.radius(); dy <= plan.radius(); dy += plan.step) {

@@ -123,7 +123,7 @@ void correlate_in(const Correlation& plan, SampleType type) {
     Strips<Number> strips(plan.stencil, kRows);
     Buffer<Number> room(kRows * strips.pitch());
     std::vector<Tap<Number>> taps = all_taps;
-    strips.walk(top, bottom, [&](int y, int first, int count) {
+    strips.walk_in_any_order(top, bottom, [&](int y, int first, int count) {
       for (Tap<Number>& tap : taps) tap.samples = strips.row(tap.row) + tap.column;
       const int rows = std::min(kRows, bottom - y);
       const bool is_direct = sums_are_samples && count >= kVectors * kLanes<Number>;

@@ -54,7 +54,7 @@ void find_gradient_rows(const Gradient& plan) {
     float* xs = room.data();
     float* ys = xs + strips.pitch();
     float* results = ys + strips.pitch();
-    strips.walk(top, bottom, [&](int y, int first, int count) {
+    strips.walk_in_any_order(top, bottom, [&](int y, int first, int count) {
       for (int c = 0; c < stencil.channels; ++c) find(plan.weights, strips, c, count, xs, ys);
       if (plan.x.is_wanted()) store_row(plan.x, y, first, count, xs);
       if (plan.y.is_wanted()) store_row(plan.y, y, first, count, ys);

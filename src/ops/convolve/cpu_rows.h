@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <numbers>
+#include <span>
 #include <vector>
 
 #include "core/lanes/words.h"
@@ -24,6 +25,7 @@ using filter_rows::kSlack;
 using filter_rows::toward_zero;
 
 LANE_FN Lanes<float> square_root(Lanes<float> x) { return hn::Sqrt(x); }
+LANE_FN Lanes<float> quotient(Lanes<float> a, Lanes<float> b) { return a / b; }
 
 #include "ops/convolve/math.inc"
 
@@ -46,14 +48,15 @@ template <class Number>
 class Strips {
  public:
   /// With several planes each channel has its own, and columns count pixels instead of samples.
-  Strips(const Stencil& stencil, int rows_at_once, int planes = 1)
+  Strips(const Stencil& stencil, int rows_at_once, int planes = 1,
+         std::size_t ring_bytes = 96 << 10)
       : stencil_(stencil),
         rows_at_once_(rows_at_once),
         planes_(planes),
-        rows_(stencil.window.height + rows_at_once - 1),
-        width_(choose_width()),
+        height_(stencil.window.height + rows_at_once - 1),
+        width_(choose_width(ring_bytes)),
         pitch_(round_up(width_ + stencil.halo() / planes, kSlack) + 2 * kSlack),
-        ring_(rows_.size() * planes * pitch_),
+        ring_(height_ * planes * pitch_),
         pixels_(planes > 1 ? planes * pitch_ : 0) {}
 
   /// Room for a row of a strip with its slack, and the distance between planes.
@@ -67,24 +70,93 @@ class Strips {
   void walk(int top, int bottom, const Body& body) {
     const int columns = stencil_.row_samples() / planes_;
     for (int first = 0; first < columns; first += width_) {
-      const int count = std::min(width_, columns - first);
-      for (std::size_t i = 0; i < rows_.size(); ++i) rows_[i] = ring_.data() + i * planes_ * pitch_;
-      for (int y = top, loaded = top; y < bottom; y += rows_at_once_) {
-        const int end = std::min(y + rows_at_once_, bottom) + stencil_.window.height - 1;
-        for (; loaded < end; ++loaded) load(loaded, first, count, rows_[loaded - y]);
-        body(y, first, count);
-        std::rotate(rows_.begin(), rows_.begin() + rows_at_once_, rows_.end());
-      }
+      Strip strip = strip_in_ring(first, std::min(width_, columns - first), 0);
+      walk_together({&strip, 1}, top, bottom, body);
     }
   }
 
+  /// The same in any order. Rows that already hold Numbers are then copied only at their ends.
+  template <class Body>
+  void walk_in_any_order(int top, int bottom, const Body& body) {
+    std::vector<Strip> strips = strips_in_source();
+    if (strips.empty()) return walk(top, bottom, body);
+    walk_together(strips, top, bottom, body);
+  }
+
  private:
+  static constexpr SampleType kType = sizeof(Number) == 8 ? SampleType::f64 : SampleType::f32;
+
+  struct Strip {
+    int first, count;
+    bool is_in_source;
+    std::vector<Number*> rows;
+  };
+
+  Strip strip_in_ring(int first, int count, int offset) {
+    Strip strip{first, count, false, std::vector<Number*>(height_)};
+    for (int i = 0; i < height_; ++i) strip.rows[i] = ring_.data() + i * planes_ * pitch_ + offset;
+    return strip;
+  }
+
+  /// Those of a whole row, of which the first and the last are in the ring. None if that cannot be.
+  std::vector<Strip> strips_in_source() {
+    constexpr int kTallestInPlace = 8;  // More rows than this evict each other from the cache.
+    constexpr int kLineNumbers = 64 / sizeof(Number);
+    const int columns = stencil_.row_samples();
+    const int start = stencil_.corner.x * stencil_.channels;
+    const int begin = round_up(std::clamp(-start, 0, columns), kLineNumbers);
+    const int end = std::clamp(stencil_.source_samples() - start - stencil_.halo(), 0, columns);
+    const int count = (end - begin) / kLanes<Number> * kLanes<Number>;
+    const int end_room = static_cast<int>(pitch_) / 2 / kSlack * kSlack;
+    const int longest_end = std::max(begin, columns - begin - count);
+    const bool holds_numbers = kIsFloat<Number> && stencil_.type == kType;
+    if (!holds_numbers || planes_ > 1 || height_ > kTallestInPlace ||
+        stencil_.border == Border::constant || count < 4 * kSlack ||
+        longest_end + stencil_.halo() + 2 * kSlack > end_room) {
+      return {};
+    }
+    std::vector<Strip> strips{strip_in_ring(0, begin, 0)};
+    for (int first = begin; first < begin + count;) {
+      // None is left too short for a whole block.
+      const int rest = begin + count - first;
+      const int width = rest <= width_ ? rest : std::min(width_, rest / 2 / kSlack * kSlack);
+      strips.push_back({first, width, true, std::vector<Number*>(height_)});
+      first += width;
+    }
+    strips.push_back(strip_in_ring(begin + count, columns - begin - count, end_room));
+    return strips;
+  }
+
+  template <class Body>
+  void walk_together(std::span<Strip> strips, int top, int bottom, const Body& body) {
+    for (int y = top, loaded = top; y < bottom; y += rows_at_once_) {
+      const int end = std::min(y + rows_at_once_, bottom) + stencil_.window.height - 1;
+      for (Strip& strip : strips) {
+        if (strip.count == 0) continue;
+        if (strip.is_in_source) {
+          for (int i = 0; i < height_; ++i) strip.rows[i] = in_source(y + i, strip.first);
+        } else {
+          for (int i = loaded; i < end; ++i) load(i, strip.first, strip.count, strip.rows[i - y]);
+        }
+        rows_ = strip.rows.data();
+        body(y, strip.first, strip.count);
+        std::ranges::rotate(strip.rows, strip.rows.begin() + rows_at_once_);
+      }
+      loaded = end;
+    }
+  }
+
+  /// It is only read.
+  [[nodiscard]] Number* in_source(int y, int first) const {
+    const auto* row = reinterpret_cast<const Number*>(stencil_.source.row(stencil_.row_at(y)));
+    return const_cast<Number*>(row) + (stencil_.corner.x * stencil_.channels + first);
+  }
+
   /// Strips of even width, whose ring stays in a near cache.
-  [[nodiscard]] int choose_width() const {
-    constexpr std::size_t kRingBytes = 96 << 10;
+  [[nodiscard]] int choose_width(std::size_t ring_bytes) const {
     constexpr int kNarrowest = 512;
     const int columns = stencil_.row_samples() / planes_;
-    const int fitting = static_cast<int>(kRingBytes / sizeof(Number) / rows_.size() / planes_);
+    const int fitting = static_cast<int>(ring_bytes / sizeof(Number) / height_ / planes_);
     const int widest = std::max({fitting, kNarrowest, 2 * stencil_.halo() / planes_});
     return round_up(divide_up(columns, divide_up(columns, widest)), kSlack);
   }
@@ -100,11 +172,12 @@ class Strips {
   const Stencil& stencil_;
   int rows_at_once_;
   int planes_;
-  std::vector<Number*> rows_;
+  int height_;
   int width_;
   std::size_t pitch_;
   Buffer<Number> ring_;
   Buffer<Number> pixels_;
+  Number* const* rows_ = nullptr;
 };
 
 /// Shares the destination's rows between threads, as `body(top, bottom)`.

@@ -20,7 +20,8 @@ using namespace filter_rows;
 
 /// The rows of a band. Twice as many vectors must fit the registers.
 constexpr int kBandRows = HWY_TARGET == HWY_AVX3 ? 8 : 6;
-constexpr int kStripSamples = 768;
+/// Short strips let the reading of one overlap the writing of the last.
+constexpr int kStripSamples = 256;
 constexpr int kGatheredColumns = 64;
 constexpr double kNanosecondsPerTap = 0.03;
 
