@@ -124,6 +124,44 @@ TEST(Convolve, EveryPairOfTypesMatchesTheReference) {
   }
 }
 
+TEST(Convolve, EveryShapeOfSmallKernelMatchesTheReference) {
+  Random random;
+  for (const Size window : {Size{3, 3}, {5, 5}, {4, 2}, {7, 1}, {17, 1}, {1, 5}, {2, 13}, {7, 7}}) {
+    for (const SampleType from : {u8, i8, u16, i16, f16, f32}) {
+      const int channels = random.pick({1, 2, 3, 4, 5});
+      const Size size{random.between(1, 900 / channels), random.between(1, 7)};
+      Subject subject(size, from, random.pick({from, from, i16, f32}), channels, random);
+      const bool whole = subject.options.divisor != 1 || random.one_in(2);
+      check_kernel(subject, window, random_weights(window.width * window.height, whole, 2, random));
+    }
+  }
+}
+
+TEST(Convolve, EverySmallWholeKernelOfBytesIsExact) {
+  Random random;
+  for (int i = 0; i < case_count(30); ++i) {
+    const int channels = random.between(1, 4);
+    Subject subject({random.between(1, 1400 / channels), random.between(1, 6)},
+                    random.pick({u8, u8, i8}), i % 3 == 0 ? i16 : u8, channels, random);
+    subject.options.divisor = i % 3 == 0 ? 1 : random.pick({1, 2, 8, 9, 25, 100, 4095});
+    const Size window{random.between(1, 5), random.between(1, 5)};
+    Weights weights = random_weights(window.width * window.height, true, i % 2 ? 127 : 5, random);
+    if (i % 3 == 1)
+      std::ranges::transform(weights, weights.begin(), [](double w) { return std::abs(w); });
+    check_kernel(subject, window, weights);
+  }
+}
+
+TEST(Convolve, TallImagesMatchTheReference) {
+  Random random;
+  for (const auto& [type, window] : {std::pair{u8, Size{3, 3}}, {i16, {1, 7}}, {f32, {2, 2}}}) {
+    Subject subject({3, 60'000}, type, type, 1, random);
+    subject.options.keep_channels = 0;
+    subject.before = flat(subject.size = subject.image.size(), type, 1, 7);
+    check_kernel(subject, window, random_weights(window.width * window.height, true, 3, random));
+  }
+}
+
 TEST(Convolve, EveryLongKernelMatchesTheReference) {
   Random random;
   for (const Size window : {Size{11, 10}, Size{2, 70}, Size{300, 1}, Size{31, 32}}) {
@@ -201,6 +239,20 @@ TEST(Convolve, SeveralTilesAndStripsMatchTheReference) {
     const Subject subject(size, from, to, channels, random);
     check_kernel(subject, {3, 3}, random_weights(9, true, 4, random));
     check_separable(subject, {1, -2, 3, 1}, {2, 0, 1});
+  }
+}
+
+TEST(Convolve, WideRowsOfFloatsMatchTheReference) {
+  Random random;
+  for (int i = 0; i < case_count(12); ++i) {
+    const SampleType type = i % 3 == 0 ? f64 : f32;
+    const int channels = random.pick({1, 1, 3});
+    Subject subject({random.between(600, 4000) / channels, random.between(1, 4)}, type, type,
+                    channels, random);
+    subject.options.conventions.offset = subject.conventions.offset = {random.between(-40, 40), 0};
+    subject.before = flat(subject.size = subject.image.size(), type, channels, 7);
+    const Size window{random.between(1, 7), random.between(1, 7)};
+    check_kernel(subject, window, random_weights(window.width * window.height, false, 0, random));
   }
 }
 

@@ -181,6 +181,20 @@ TEST(BoxFilter, EverySmallWindowOfBytesMatchesTheReference) {
   }
 }
 
+TEST(Filters, EverySmallSquareMatchesTheReference) {
+  Random random;
+  for (int i = 0; i < case_count(36); ++i) {
+    const int channels = random.pick({1, 2, 3, 4, 4, 7});
+    const int side = i / 6 % 2 == 0 ? 3 : 5;
+    Subject subject({random.between(1, 900 / channels), random.between(1, 9)}, kTypes[i % 6],
+                    channels, random);
+    if (random.one_in(3)) subject.options.conventions.truncate_after = 0;
+    if (i / 12 % 3 == 0) check_box(subject, {side, side});
+    if (i / 12 % 3 == 1) check_gaussian(subject, side / 8.0 - 0.1);
+    if (i / 12 % 3 == 2) check_sharpen(subject, 1.5, side == 3 ? 0 : 0.5);
+  }
+}
+
 TEST(GaussianFilter, EveryTypeAndSigmaMatchesTheReference) {
   Random random;
   for (int i = 0; i < case_count(36); ++i) {

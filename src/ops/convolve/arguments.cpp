@@ -1,7 +1,6 @@
 #include "ops/convolve/arguments.h"
 
 #include <cmath>
-#include <limits>
 
 #include "core/check.h"
 
@@ -38,15 +37,8 @@ void check_f32_image(std::string_view name, const ConstView& view) {
 
 Target target_of(const View& view, const FilterOptions& options) {
   if (view.empty()) return {};
-  Target target{plane_of(view), view.type, view.channels, options.keep_channels, {}};
-  visit_type_within<double>(view.type, [&]<class T>(T /*sample*/) {
-    if constexpr (!kIsFloat<T>) {
-      const std::optional<double> bias = options.conventions.truncate_after;
-      target.rounding = {1, bias.value_or(0), std::numeric_limits<T>::min(),
-                         std::numeric_limits<T>::max(), bias.has_value()};
-    }
-  });
-  return target;
+  return {plane_of(view), view.type, view.channels, options.keep_channels,
+          filtering::rounding_for(view.type, options.conventions.truncate_after)};
 }
 
 WeightFacts facts_of(const Series& weights) {

@@ -78,6 +78,7 @@ __global__ void __launch_bounds__(kThreads, 2)
 void pixact::convolving::bilateral_on_gpu(const Bilateral& plan, Stream stream) {
   using namespace gpu;
   using namespace gpu::real_tiles;
+  if (try_bands_on_gpu(plan, stream)) return;
   const Stencil& stencil = plan.stencil;
   const std::size_t row_bytes = sizeof(float) * pitch_of(plan);
   const int piece_rows =

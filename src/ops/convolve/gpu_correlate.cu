@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "ops/convolve/gpu_taps.cuh"
 #include "ops/convolve/gpu_tile.cuh"
 
 namespace pixact::gpu::real_tiles {
@@ -13,12 +14,14 @@ namespace {
 constexpr int kWarps = 4;
 constexpr int kThreads = kWarps * kWarpSize;
 constexpr int kTileRows = 32;
-constexpr int kTallestPiece = 32;
+/// A piece of one column this tall fits shared memory, with sums in f32 and in f64.
+constexpr int kTallestPieceInF32 = 32;
+constexpr int kTallestPieceInF64 = 24;
 constexpr int kFewWeights = 81;
 
 /// The rows of a thread. Sums in f64 take the tile in several bands, to need no more registers.
 template <class Real>
-constexpr int kRun = sizeof(Real) == sizeof(float) ? kTileRows / kWarps : 2;
+constexpr int kRun = sizeof(Real) == sizeof(float) ? kTileRows / kWarps : 4;
 
 struct Job {
   Correlation plan;
@@ -43,40 +46,9 @@ struct Job {
   }
 };
 
-/// Adds one column of weights to the sums. `next` starts at each window's first sample in it.
-template <class Real, int kRows>
-__device__ __forceinline__ void add_column(const Real* weights, int taps,
-                                           const Real* (&next)[kQuad], int pitch,
-                                           Real (&sums)[kRows * kQuad]) {
-  Real ring[kRows][kQuad];
-  const auto load = [&](Real(&quad)[kQuad]) {
-#pragma unroll
-    for (int i = 0; i < kQuad; ++i) {
-      quad[i] = *next[i];
-      next[i] += pitch;
-    }
-  };
-#pragma unroll
-  for (int y = 0; y + 1 < kRows; ++y) load(ring[y]);
-  for (int first = 0;; first += kRows) {
-#pragma unroll
-    for (int tap = 0; tap < kRows; ++tap) {
-      load(ring[(tap + kRows - 1) % kRows]);
-      const Real weight = weights[first + tap];
-      if (weight != 0) {
-#pragma unroll
-        for (int i = 0; i < kRows * kQuad; ++i) {
-          sums[i] = fused(weight, ring[(tap + i / kQuad) % kRows][i % kQuad], sums[i]);
-        }
-      }
-      if (first + tap + 1 == taps) return;
-    }
-  }
-}
-
 /// Makes the block's columns of the rows from `top` on.
 template <class Real>
-__device__ __forceinline__ void correlate_band(const Job& job, const Series& weights, int top,
+__device__ __forceinline__ void correlate_rows(const Job& job, const Series& weights, int top,
                                                Real* shared) {
   constexpr int kRows = kRun<Real>;
   const Stencil& stencil = job.plan.stencil;
@@ -100,12 +72,18 @@ __device__ __forceinline__ void correlate_band(const Job& job, const Series& wei
       tile.load({left + x * stencil.channels, top + y, width + (columns - 1) * stencil.channels,
                  height + rows - 1});
       for (int column = 0; column < columns; ++column) {
-        const Real* tops[kQuad];
+        const Real* next[kQuad];
 #pragma unroll
         for (int i = 0; i < kQuad; ++i) {
-          tops[i] = tile.at(column * stencil.channels + i, own_row) + lane;
+          next[i] = tile.at(column * stencil.channels + i, own_row) + lane;
         }
-        add_column<Real, kRows>(shared + column * rows, rows, tops, pitch, sums);
+        add_taps<kRows, kQuad>(shared + column * rows, rows, sums, [&](Real(&quad)[kQuad]) {
+#pragma unroll
+          for (int i = 0; i < kQuad; ++i) {
+            quad[i] = *next[i];
+            next[i] += pitch;
+          }
+        });
       }
     }
   }
@@ -117,8 +95,10 @@ __device__ __forceinline__ bool sums_in_f64(const Series& weights, double most_w
   if (most_weight_in_f32 == kAlwaysF32) return false;
   if (most_weight_in_f32 == kNeverF32) return true;
   double total = 0;
-  for (int i = threadIdx.x % kWarpSize; i < weights.count; i += kWarpSize)
+#pragma unroll 1
+  for (int i = threadIdx.x % kWarpSize; i < weights.count; i += kWarpSize) {
     total += fabs(weights[i]);
+  }
   for (int distance = kWarpSize / 2; distance > 0; distance /= 2) {
     total += __shfl_xor_sync(kAllLanes, total, distance);
   }
@@ -134,10 +114,10 @@ __global__ void __launch_bounds__(kThreads, 4) correlate_tiles(const __grid_cons
   Series weights = job.plan.weights;
   if (weights.data == nullptr) weights.data = reinterpret_cast<const std::byte*>(job.few);
   if (!sums_in_f64(weights, job.plan.most_weight_in_f32)) {
-    return correlate_band(job, weights, top, reinterpret_cast<float*>(shared));
+    return correlate_rows(job, weights, top, reinterpret_cast<float*>(shared));
   }
   for (int y = top; y < bottom; y += kWarps * kRun<double>) {
-    correlate_band(job, weights, y, reinterpret_cast<double*>(shared));
+    correlate_rows(job, weights, y, reinterpret_cast<double*>(shared));
   }
 }
 
@@ -147,9 +127,12 @@ __global__ void __launch_bounds__(kThreads, 4) correlate_tiles(const __grid_cons
 void pixact::convolving::correlate_on_gpu(const Correlation& plan, Stream stream) {
   using namespace gpu;
   using namespace gpu::real_tiles;
+  if (try_bands_on_gpu(plan, stream)) return;
   const Stencil& stencil = plan.stencil;
   Job job{plan, stencil.window, {}};
-  if (job.piece.height > kTallestPiece) job.piece = {1, kTallestPiece};
+  const int tallest =
+      plan.most_weight_in_f32 == kAlwaysF32 ? kTallestPieceInF32 : kTallestPieceInF64;
+  if (job.piece.height > tallest) job.piece = {1, tallest};
   while (job.shared_bytes() > kMostSharedBytes) job.piece.width = divide_up(job.piece.width, 2);
 
   std::optional<Scratch> placed;

@@ -5,22 +5,15 @@
 #pragma once
 
 #include <bit>
-#include <numbers>
 
-#include "core/lanes/words.cuh"
-#include "ops/convolve/plan.h"
-#include "ops/filter/gpu_math.cuh"
+#include "ops/convolve/gpu_math.cuh"
 #include "ops/filter/gpu_tile.cuh"
 
 namespace pixact::gpu::real_tiles {
 
 using namespace convolving;
+using namespace convolution_math;
 using stencils::bordered_sample;
-using stencils::toward_zero;
-
-LANE_FN float square_root(float x) { return __fsqrt_rn(x); }
-
-#include "ops/convolve/math.inc"
 
 inline constexpr int kQuad = 4;
 /// The results in a row of a block: samples, or pixels if their channels are compared.

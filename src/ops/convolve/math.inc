@@ -1,6 +1,6 @@
 // The arithmetic of convolutions, gradients and bilateral filters, for both back ends.
 // core/lanes/common.inc has the rules. It also needs core/lanes/words, `toward_zero` from
-// ops/filter/math.inc, and a correctly rounded `square_root`.
+// ops/filter/math.inc, and a correctly rounded `square_root` and `quotient`.
 
 /// Makes results ready for `round_to`. It takes several, so that they share each branch.
 template <class V, int kCount>
@@ -61,7 +61,7 @@ struct Slope {
     const auto is_steep = absolute(y) > absolute(x);
     const V smaller = absolute(select(is_steep, x, y));
     const V larger = absolute(select(is_steep, y, x));
-    const V ratio = smaller / select(larger == zero, splat<V>(1), larger);
+    const V ratio = quotient(smaller, select(larger == zero, splat<V>(1), larger));
     const V square = ratio * ratio;
     V result = fused(ratio * square,
                      polynomial(square, -0.0048221066F, 0.024732681F, -0.060201395F, 0.09968367F,
@@ -111,19 +111,28 @@ LANE_FN V weight_for(V cost) {
   return float_from(bits_of(power) - shift_left<23>(bits_of(rounded)));
 }
 
-/// The weight between two pixels, which `first(channel)` and `second(channel)` read. Their order
-/// does not change its bits. It is 0 if either is not finite.
+/// A neighbour that costs more has no weight.
+inline constexpr float kHighestCost = 40;
+
+/// The cost between two pixels, which `first(channel)` and `second(channel)` read. Their order does
+/// not change its bits.
 template <class V, int kChannels, class First, class Second>
-LANE_FN V weight_between(const First& first, const Second& second, float space_cost,
-                         float value_cost) {
-  constexpr float kHighestCost = 40;
+LANE_FN V cost_between(const First& first, const Second& second, float space_cost,
+                       float value_cost) {
   V square = splat<V>(0);
   LANE_UNROLL
   for (int c = 0; c < kChannels; ++c) {
     const V difference = second(c) - first(c);
     square = c == 0 ? difference * difference : fused(difference, difference, square);
   }
-  const V cost = fused(square, splat<V>(value_cost), splat<V>(space_cost));
+  return fused(square, splat<V>(value_cost), splat<V>(space_cost));
+}
+
+/// Their weight. It is 0 if either is not finite.
+template <class V, int kChannels, class First, class Second>
+LANE_FN V weight_between(const First& first, const Second& second, float space_cost,
+                         float value_cost) {
+  const V cost = cost_between<V, kChannels>(first, second, space_cost, value_cost);
   return select(cost <= splat<V>(kHighestCost), weight_for(cost), splat<V>(0));
 }
 
@@ -147,18 +156,26 @@ struct BilateralMean {
 
   template <class Load>
   LANE_FN void add(V weight, const Load& load) {
-    const V zero = splat<V>(0);
     total = total + weight;
-    LANE_UNROLL
-    for (int c = 0; c < kChannels; ++c) {
-      sums[c] = fused(weight, select(weight > zero, load(c) - centre[c], zero), sums[c]);
-    }
+    add_differences(weight > splat<V>(0), weight, load);
   }
 
   template <class Load>
   LANE_FN void weigh_and_add(float space_cost, float value_cost, const Load& load) {
     const auto own = [&](int c) { return centre[c]; };
-    add(weight_between<V, kChannels>(own, load, space_cost, value_cost), load);
+    const V cost = cost_between<V, kChannels>(own, load, space_cost, value_cost);
+    const auto counts = cost <= splat<V>(kHighestCost);
+    const V weight = weight_for(cost);
+    total = select(counts, total + weight, total);
+    add_differences(counts, weight, load);
+  }
+
+  template <class Mask, class Load>
+  LANE_FN void add_differences(Mask counts, V weight, const Load& load) {
+    LANE_UNROLL
+    for (int c = 0; c < kChannels; ++c) {
+      sums[c] = select(counts, fused(weight, load(c) - centre[c], sums[c]), sums[c]);
+    }
   }
 
   [[nodiscard]] LANE_FN V mean(int channel) const {

@@ -12,42 +12,16 @@
 
 #include "core/series.h"
 #include "ops/filter/plan.h"
+#include "ops/filter/target.h"
 
 namespace pixact::convolving {
 
+using filtering::Rounding;
 using filtering::Stencil;
+using filtering::Target;
 
 /// The most channels that are compared with each other.
 inline constexpr int kMostJointChannels = 4;
-
-/// How a real becomes a sample.
-template <class Real>
-struct Rounding {
-  Real divisor = 1;
-  Real offset = 0;
-  Real lowest = 0;  ///< Of an integer type.
-  Real highest = 0;
-  bool truncates = false;
-
-  [[nodiscard]] PIXACT_HOST_DEVICE bool is_to_integers() const { return highest != 0; }
-  [[nodiscard]] PIXACT_HOST_DEVICE bool keeps_values() const { return divisor == 1 && offset == 0; }
-
-  template <class Other>
-  [[nodiscard]] PIXACT_HOST_DEVICE Rounding<Other> as() const {
-    return {Other(divisor), Other(offset), Other(lowest), Other(highest), truncates};
-  }
-};
-
-/// An image of results. It stands in for the stencil's destination, which gives only their size.
-struct Target {
-  Plane image;
-  SampleType type = SampleType::f32;
-  int channels = 1;
-  ChannelSet keep_channels = 0;
-  Rounding<double> rounding;
-
-  [[nodiscard]] PIXACT_HOST_DEVICE bool is_wanted() const { return image.width != 0; }
-};
 
 /// Values of `Correlation::most_weight_in_f32` that leave the weights no say.
 inline constexpr double kAlwaysF32 = std::numeric_limits<double>::infinity();
@@ -92,12 +66,16 @@ struct Bilateral {
   /// The samples between the columns of a window, if joint channels count as one.
   [[nodiscard]] PIXACT_HOST_DEVICE int spacing() const { return stencil.channels / joint_channels; }
 
+  [[nodiscard]] PIXACT_HOST_DEVICE float cost_at(int dx, int dy) const {
+    return static_cast<float>(dx * dx + dy * dy) * space_cost;
+  }
+
   /// Calls `visit(dx, cost)` for the neighbours in a row, other than the pixel itself.
   template <class Visit>
   PIXACT_HOST_DEVICE void for_each_neighbour(int dy, const Visit& visit) const {
     const int reach = reaches[dy < 0 ? -dy : dy];
     for (int dx = -reach; dx <= reach; dx += step) {
-      if ((dx | dy) != 0) visit(dx, static_cast<float>(dx * dx + dy * dy) * space_cost);
+      if ((dx | dy) != 0) visit(dx, cost_at(dx, dy));
     }
   }
 };
@@ -125,5 +103,10 @@ void gradient_on_cpu(const Gradient& plan);
 void gradient_on_gpu(const Gradient& plan, Stream stream);
 void bilateral_on_cpu(const Bilateral& plan);
 void bilateral_on_gpu(const Bilateral& plan, Stream stream);
+
+/// These run a plan if its window is small, its types are common, and it compares no channels.
+bool try_bands_on_gpu(const Correlation& plan, Stream stream);
+bool try_bands_on_gpu(const Gradient& plan, Stream stream);
+bool try_bands_on_gpu(const Bilateral& plan, Stream stream);
 
 }  // namespace pixact::convolving

@@ -5,6 +5,7 @@
 
 #include "core/check.h"
 #include "core/rows.h"
+#include "ops/filter/bands.h"
 
 namespace pixact::filtering {
 namespace {
@@ -107,7 +108,9 @@ void apply(ConstView source, View destination, const Kernel& kernel, const Filte
         is_box ? box_on_cpu(plan) : separable_on_cpu(plan);
       },
       [&](auto on) {
-        if (try_byte_box_on_gpu(plan, on) || try_tiles_on_gpu(plan, on)) return;
+        if (try_byte_box_on_gpu(plan, on) || try_bands_on_gpu(plan, on) ||
+            try_tiles_on_gpu(plan, on))
+          return;
         is_box ? box_on_gpu(plan, on) : separable_on_gpu(plan, on);
       });
 }

@@ -1,9 +1,8 @@
-// Small boxes of u8 on the GPU, and the default sharpening, with two 16-bit sums in each register.
+// Small boxes of u8 on the GPU, with two 16-bit sums in each register.
 //
 // A thread makes 16 samples of 4 rows. It keeps a running sum of those columns and of a few on each
 // side, and adds them across with weights of 0 and 1, which stand for any width and channel count.
-#include <array>
-
+#include "core/cuda/prefetch.cuh"
 #include "core/cuda/residency.cuh"
 #include "ops/filter/gpu_tile.cuh"
 
@@ -19,7 +18,6 @@ struct ByteBoxJob {
   Stencil stencil;
   TileLayout layout;
   bool stores_directly;
-  bool ties_to_even;  ///< In sharpening. Otherwise they go down.
   /// A mean is the top byte of sum * multiplier + addend.
   std::uint32_t multiplier;
   std::uint32_t addend;
@@ -36,16 +34,6 @@ __device__ __forceinline__ std::uint32_t pair_in(std::uint32_t word, int odd) {
 __device__ __forceinline__ std::uint32_t means_of(const ByteBoxJob& job, std::uint32_t sums) {
   return __byte_perm((sums & 0xffff) * job.multiplier + job.addend,
                      (sums >> 16) * job.multiplier + job.addend, 0x0703);
-}
-
-/// (17 own - sums) / 8, rounded and saturated. It is worked out 256 too high, to stay positive.
-__device__ __forceinline__ std::uint32_t sharpened(const ByteBoxJob& job, std::uint32_t sums,
-                                                   std::uint32_t own) {
-  constexpr std::uint32_t kBoth = 0x10001;
-  const std::uint32_t eighths = 17 * own + 8 * 256 * kBoth - sums;
-  const std::uint32_t to_even = job.ties_to_even ? eighths >> 3 & kBoth : 0;
-  const std::uint32_t whole = (eighths + 3 * kBoth + to_even) >> 3 & 0x1fff * kBoth;
-  return __vminu2(__vmaxu2(whole, 256 * kBoth), 511 * kBoth);
 }
 
 /// The sums of a chunk's columns, and of kReach columns on each side.
@@ -73,9 +61,7 @@ class PackedColumns {
     }
   }
 
-  /// `finish(sums, word, odd)` turns the sums of two windows into the first byte of each half.
-  template <class Finisher>
-  __device__ __forceinline__ Bytes results(const ByteBoxJob& job, const Finisher& finish) const {
+  __device__ __forceinline__ Bytes results(const ByteBoxJob& job) const {
     Bytes result;
 #pragma unroll
     for (int word = 0; word < kOwnWords; ++word) {
@@ -87,7 +73,7 @@ class PackedColumns {
         for (int tap = -kReach; tap <= kReach; ++tap) {
           sums += job.weights[kFarthestTap + tap] * pair_at(kReach + 4 * word + odd + tap);
         }
-        pairs[odd] = finish(sums, word, odd);
+        pairs[odd] = means_of(job, sums);
       }
       result.words[word] = __byte_perm(pairs[0], pairs[1], 0x6240);
     }
@@ -107,7 +93,21 @@ class PackedColumns {
   std::uint32_t sums_[kWords][2]{};  // Each word's even columns, and its odd ones.
 };
 
-template <int kReach, bool kSharpens = false>
+/// Asks for the source under a tile's own pixels, which may arrive while the last kernel finishes.
+__device__ __forceinline__ void prefetch_tile(const Stencil& stencil,
+                                              const StencilTile<std::uint8_t>& tile) {
+  constexpr int kLineBytes = 128;
+  constexpr int kLines = divide_up(kTileWidth, kLineBytes);
+  const int x = stencil.corner.x * stencil.channels + stencil.lead() + tile.left +
+                threadIdx.x % kLines * kLineBytes;
+  const int y = stencil.corner.y + stencil.window.height / 2 + tile.top + threadIdx.x / kLines;
+  if (threadIdx.x < kLines * kTileRows && static_cast<unsigned>(x) < stencil.source_samples() &&
+      static_cast<unsigned>(y) < stencil.source.height) {
+    prefetch(stencil.source.row(y) + x);
+  }
+}
+
+template <int kReach>
 __global__ void __launch_bounds__(kTileThreads, blocks_up_to(5, kTileThreads))
     box_bytes(const __grid_constant__ ByteBoxJob job) {
   extern __shared__ uint4 shared[];
@@ -116,6 +116,7 @@ __global__ void __launch_bounds__(kTileThreads, blocks_up_to(5, kTileThreads))
   const int x = threadIdx.x % kWarpSize * kChunkBytes;
   const int top = threadIdx.x / kWarpSize * kThreadRows;
   const int taps = job.stencil.window.height;
+  prefetch_tile(job.stencil, tile);
   await_previous_kernel();
   if (tile.height <= 0) return;
   tile.load();
@@ -129,12 +130,7 @@ __global__ void __launch_bounds__(kTileThreads, blocks_up_to(5, kTileThreads))
     for (int i = 0; i < kThreadRows; ++i) {
       if (i > 0) columns.template add<true>(tile.row(top + i - 1) + x);
       columns.add(tile.row(top + i + taps - 1) + x);
-      Bytes own{};
-      if constexpr (kSharpens) own.load(tile.row(top + i + 1) + x);
-      results[i] = columns.results(job, [&](std::uint32_t sums, int word, int odd) {
-        return kSharpens ? sharpened(job, sums, pair_in(own.words[word], odd))
-                         : means_of(job, sums);
-      });
+      results[i] = columns.results(job);
       if (job.stores_directly && top + i < tile.height) {
         results[i].store(job.stencil.destination.row(tile.top + top + i) + tile.left + x);
       }
@@ -150,17 +146,6 @@ __global__ void __launch_bounds__(kTileThreads, blocks_up_to(5, kTileThreads))
   tile.store();
 }
 
-/// Whether the plan is `sharpened`, whose float sums would be exact too.
-bool is_default_sharpening(const Plan& plan) {
-  const auto is_all = [](std::span<const double> weights, double weight) {
-    return std::ranges::equal(weights, std::array{weight, weight, weight});
-  };
-  const Finish<double>& finish = plan.finish;
-  return plan.stencil.type == SampleType::u8 && plan.stencil.lead() <= kFarthestTap / 2 &&
-         is_all(plan.across, -1.0 / 8) && is_all(plan.down, 1) && finish.centre == 17.0 / 8 &&
-         finish.divisor == 1 && (!finish.truncates || finish.bias == 3.0 / 8);
-}
-
 }  // namespace
 }  // namespace pixact::gpu::stencils
 
@@ -170,8 +155,9 @@ bool pixact::filtering::try_byte_box_on_gpu(const Plan& plan, Stream stream) {
   constexpr int kTallestWindow = 11;  // Past it, the general tiles are quicker.
   const Stencil& stencil = plan.stencil;
   const std::optional<int> bias = small_byte_box_bias(plan);
-  const bool sharpens = is_default_sharpening(plan);
-  if (!(bias || sharpens) || stencil.lead() > kFarthestTap ||
+  const bool suits_dot_products =
+      std::max(stencil.window.width, stencil.window.height) <= 3 && stencil.channels <= 4;
+  if (!bias || suits_dot_products || stencil.lead() > kFarthestTap ||
       stencil.window.height > kTallestWindow) {
     return false;
   }
@@ -180,15 +166,13 @@ bool pixact::filtering::try_byte_box_on_gpu(const Plan& plan, Stream stream) {
   ByteBoxJob job{stencil,
                  {stencil, kTileWidth},
                  has_whole_aligned_pieces(stencil, kChunkBytes),
-                 !plan.finish.truncates,
                  multiplier,
-                 bias.value_or(0) * multiplier};
+                 *bias * multiplier};
   for (int tap = 0; tap <= stencil.halo(); tap += stencil.channels) {
     job.weights[kFarthestTap - stencil.lead() + tap] = 1;
   }
   auto* kernel = box_bytes<kFarthestTap>;
   if (stencil.lead() <= kFarthestTap / 2) kernel = box_bytes<kFarthestTap / 2>;
-  if (sharpens) kernel = box_bytes<kFarthestTap / 2, true>;
   launch(kernel, job.layout.shape(stencil, job.layout.bytes(stencil)), stream, job);
   return true;
 }
