@@ -121,8 +121,7 @@ __device__ __forceinline__ void put_shorts(const int (&sums)[kRun], std::byte* r
 }
 
 template <int kSide>
-__global__ void __launch_bounds__(kWarpSize, kSide == 3 ? 20 : 16)
-    correlate_bytes(const __grid_constant__ Job job) {
+__global__ void __launch_bounds__(kWarpSize, 16) correlate_bytes(const __grid_constant__ Job job) {
   extern __shared__ uint4 shared[];
   const Band<std::uint8_t> band(job.stencil, job.layout, reinterpret_cast<std::byte*>(shared));
   const BandWriter writer(job.target, band.place, reinterpret_cast<std::byte*>(shared));
