@@ -26,7 +26,9 @@ Reach reach_of(int region, int mask, int anchor, int margin_before, int margin_a
 void read_npps_margins(FilterImages& images, Size window, NppiPoint anchor) {
   const ConstView& source = images.source;
   if (!images.options.conventions.reads_around || source.empty()) return;
-  if (anchor.x == window.width / 2 && anchor.y == window.height / 2) return;
+  if (anchor.x == window.width / 2 && anchor.y == window.height / 2) {
+    return images.fit_to_allocation(window, anchor);
+  }
   const int before = window.width - anchor.x;
   const Reach x = reach_of(source.width, window.width, anchor.x, before, anchor.x);
   const Reach y = reach_of(source.height, window.height, anchor.y, before, window.height - before);
