@@ -57,7 +57,9 @@ Benchmark edges(const std::string& name, CannyKernel kernel, int channels, bool 
 using Pattern = bool (*)(int x, int y, Size size, float chance);
 
 bool half_of_all(int /*x*/, int /*y*/, Size /*size*/, float chance) { return chance < 0.5F; }
-bool one_in_10000(int /*x*/, int /*y*/, Size /*size*/, float chance) { return chance < 1e-4F; }
+bool one_in_10000(int x, int y, Size /*size*/, float chance) {
+  return chance < 1e-4F || x + y == 0;  // Without any site, the results could not be compared.
+}
 bool around_blobs(int x, int y, Size /*size*/, float /*chance*/) {
   return std::sin(x / 33.0F) * std::sin(y / 27.0F) + 0.5F * std::cos((x + y) / 90.0F) < 0.1F;
 }
