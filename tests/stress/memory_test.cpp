@@ -101,7 +101,7 @@ TEST_F(GpuMemory, EachOperationSucceedsOrFailsAndRecovers) {
   for (std::size_t i = 0; i < digests.size(); ++i) {
     const std::size_t expected = cpu_space.digest_of(on_cpu.all()[i]);
     EXPECT_EQ(digests[i].value_or(expected), expected) << jobs.all()[i].name;
-    EXPECT_EQ(space.digest_of(jobs.all()[i]), expected) << jobs.all()[i].name;
+    EXPECT_NO_THROW(EXPECT_EQ(space.digest_of(jobs.all()[i]), expected)) << jobs.all()[i].name;
   }
   std::cout << std::ranges::count(digests, std::optional<std::size_t>()) << " of " << digests.size()
             << " cases ran out\n";

@@ -43,13 +43,6 @@ Device describe(int gpu) {
   return device;
 }
 
-bool is_nearly_full() {
-  constexpr std::size_t kLittleBytes = 64 << 20;
-  std::size_t free = 0;
-  std::size_t total = 0;
-  return cudaMemGetInfo(&free, &total) == cudaSuccess && free < kLittleBytes;
-}
-
 }  // namespace
 
 void fail_with(cudaError_t error, const char* what) {
@@ -57,10 +50,6 @@ void fail_with(cudaError_t error, const char* what) {
   const char* cause = cudaGetErrorString(error);
   if (error == cudaErrorMemoryAllocation) {
     fail(ErrorCode::out_of_memory, "could not {}: {}", what, cause);
-  }
-  // CUDA loads a kernel when it is first used, and has no better code for finding no room for it.
-  if (error == cudaErrorUnknown && is_nearly_full()) {
-    fail(ErrorCode::out_of_memory, "could not {}: the GPU's memory is full ({})", what, cause);
   }
   if (error == cudaErrorNoKernelImageForDevice || error == cudaErrorInvalidDeviceFunction ||
       error == cudaErrorUnsupportedPtxVersion) {

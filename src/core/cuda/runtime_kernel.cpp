@@ -8,6 +8,7 @@
 #include <mutex>
 
 #include "core/cuda/device.h"
+#include "core/cuda/kernel_room.h"
 #include "core/cuda/outside_capture.h"
 #include "core/fail.h"
 #include "core/platform.h"
@@ -112,6 +113,7 @@ CUfunction function_of(Loaded& kernel, const RuntimeKernel::Text& text) {
     const GpuInfo card = gpu_info();
     const std::string code =
         compile(text.source, text.headers, 10 * card.compute_major + card.compute_minor);
+    check(room_for_a_kernel(), "load a kernel");
     PIXACT_CALL_DRIVER(cuModuleLoadData, "load a kernel", &kernel.module, code.c_str());
   }
   PIXACT_CALL_DRIVER(cuModuleGetFunction, "find a kernel", &kernel.function, kernel.module,
