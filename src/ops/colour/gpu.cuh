@@ -3,14 +3,15 @@
 #pragma once
 
 #include "core/cuda/prefetch.cuh"
+#include "core/cuda/residency.cuh"
 #include "ops/colour/gpu_layouts.cuh"
 
 namespace pixact::gpu::colour_kernel {
 
 inline constexpr int kWarps = 4;
 inline constexpr int kThreads = kWarps * kWarpSize;
-inline constexpr int kBlocksPerProcessor = 8;
-inline constexpr int kGroups = 2;  ///< Of a lane, in each row.
+inline constexpr int kBlocksPerProcessor = 9;  ///< With these, 1080p is one wave on an H100.
+inline constexpr int kGroups = 2;              ///< Of a lane, in each row.
 
 template <class Route>
 inline constexpr int kLanePixels = kGroups * Route::kPixels;

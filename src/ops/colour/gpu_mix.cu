@@ -72,7 +72,7 @@ LANE_FN void mix_groups(const Plan& plan, const Mix& mix, const Piece& piece, In
 }
 
 template <class Route>
-__global__ void __launch_bounds__(kThreads, kBlocksPerProcessor)
+__global__ void __launch_bounds__(kThreads, blocks_up_to(kBlocksPerProcessor, kThreads))
     mix_pieces(const __grid_constant__ Plan plan, const __grid_constant__ Mix mix,
                const Setup setup) {
   convert_piece<Route>(plan, setup, [&](const Piece& piece, Input<Route>& in, Output<Route>& out) {

@@ -33,7 +33,7 @@ LANE_FN void change_groups(const Plan& plan, const SpaceSteps& steps, const floa
 }
 
 template <class Route>
-__global__ void __launch_bounds__(kThreads, kBlocksPerProcessor)
+__global__ void __launch_bounds__(kThreads, blocks_up_to(kBlocksPerProcessor, kThreads))
     change_pieces(const __grid_constant__ Plan plan, const __grid_constant__ SpaceSteps steps,
                   const Setup setup) {
   __shared__ float table[kTableEntries];

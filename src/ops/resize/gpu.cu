@@ -11,7 +11,7 @@ __global__ void __launch_bounds__(kPatchWidth, kPatchesPerProcessor)
   __shared__ TwoTaps<T> rows[kMaxPatchRows];
   const Column column(plan.destination, blockIdx.x, block_row(), patch_rows);
   const TwoTaps<T> across = prepare_two_taps(plan, column, rows);
-  prefetch_two_taps(plan, across, rows);
+  prefetch_two_taps(plan, column, across, rows);
   await_previous_kernel();
   with_channels<1, 3, 4, 2>(plan.channels, [&]<int kChannels>() {
     blend_two_taps<T, kChannels>(plan, column, across, rows);

@@ -124,7 +124,7 @@ __device__ __forceinline__ void make_patch(const Batch& batch, const Plan& plan,
   if (has_two_taps(plan)) {
     __shared__ TwoTaps<T> rows[kMaxPatchRows];
     const TwoTaps<T> own = prepare_two_taps(plan, column, rows);
-    prefetch_two_taps(plan, own, rows);
+    prefetch_two_taps(plan, column, own, rows);
     with_pixels([&]<int kChannels>() { blend_two_taps<T, kChannels>(plan, column, own, rows); });
   } else {
     extern __shared__ uint4 shared[];

@@ -228,11 +228,12 @@ __device__ __forceinline__ TwoTaps<T> prepare_two_taps(const Plan& plan, const C
 /// Pixels of three bytes have too few of them in flight. So each lane asks for the source of one
 /// row, and a warp for about all that it reads.
 template <class T>
-__device__ __forceinline__ void prefetch_two_taps(const Plan& plan, const TwoTaps<T>& across,
+__device__ __forceinline__ void prefetch_two_taps(const Plan& plan, const Column& column,
+                                                  const TwoTaps<T>& across,
                                                   const TwoTaps<T> (&rows)[kMaxPatchRows]) {
   if (sizeof(T) > 1 || plan.channels != 3) return;
   const std::byte* line = plan.source.data + 3 * across.offsets[0];
-  const TwoTaps<T>& down = rows[threadIdx.x % kWarpSize];
+  const TwoTaps<T>& down = rows[threadIdx.x % kWarpSize % max(column.rows, 1)];
   prefetch(line + down.offsets[0]);
   prefetch(line + down.offsets[1]);
 }
