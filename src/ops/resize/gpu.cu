@@ -31,7 +31,8 @@ bool suits_patches(const Plan& plan) {
   if (plan.channels > 4 || plan.type == SampleType::i32) return false;
   const std::int64_t places = misalignment(plan.source.data) | plan.source.stride |
                               misalignment(plan.destination.data) | plan.destination.stride;
-  return has_two_taps(plan) && (plan.keep_channels == 0 || plan.keep_channels == kAlpha) &&
+  return has_two_taps(plan) &&
+         (plan.keep_channels == 0 || is_alpha_alone(plan.keep_channels, plan.channels)) &&
          places % pixel_alignment(sample_bytes(plan.type), plan.channels) == 0 && !is_dense(plan);
 }
 

@@ -7,6 +7,7 @@
 
 #include "core/cuda/launch.cuh"
 #include "core/cuda/prefetch.cuh"
+#include "core/cuda/settled.cuh"
 #include "core/cuda/tile.cuh"
 #include "core/lanes/cuda.cuh"
 #include "ops/resize/plan.h"
@@ -40,14 +41,6 @@ template <class T>
 inline constexpr RealFor<T> kRowScaleFactor = kAnchored<T> ? 1 : 0x1p49F;
 template <class T>
 inline constexpr RealFor<T> kColumnScaleFactor = kAnchored<T> ? 1 : 0x1p42F;
-
-/// Hides how an address was made. nvcc would otherwise work it out afresh for every use.
-template <class Byte>
-LANE_FN Byte* settled(Byte* address) {
-  asm("" : "+l"(address));
-  __builtin_assume(__isGlobal(address));
-  return address;
-}
 
 /// Taps as the slots of math.inc.
 template <class T, class Taps>

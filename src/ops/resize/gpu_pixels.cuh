@@ -4,6 +4,7 @@
 
 #include <bit>
 
+#include "core/kept_alpha.h"
 #include "core/lanes/words.cuh"
 #include "ops/resize/gpu.h"
 #include "ops/resize/gpu_passes.cuh"
@@ -13,7 +14,6 @@ namespace pixact::gpu::resize_passes {
 /// A block's threads, and the pixels across its patch of the destination.
 inline constexpr int kPatchWidth = 128;
 inline constexpr int kMaxPatchRows = kWarpSize;
-inline constexpr ChannelSet kAlpha = 0b1000;
 
 inline constexpr int kPatchesPerProcessor = 8;
 
@@ -115,7 +115,7 @@ struct Column {
   __device__ __forceinline__ void fill(const Plan& plan, const Make& make) const {
     using Own = Pixel<T, kChannels>;
     const std::int64_t stride = plan.destination.stride;
-    const bool keeps_alpha = kChannels == 4 && plan.keep_channels == kAlpha;
+    const bool keeps_alpha = is_alpha_alone(plan.keep_channels, kChannels);
     std::byte* to = settled(plan.destination.row(top) + std::int64_t{x} * sizeof(Own));
 #pragma unroll 1
     for (int first = 0; first < rows; first += kTogether) {

@@ -3,6 +3,7 @@
 
 #include "core/check.h"
 #include "core/cuda/runtime.h"
+#include "core/kept_alpha.h"
 
 namespace pixact {
 
@@ -13,7 +14,7 @@ void stretching::resize_listed(const ListedResizes& list, const ResizeOptions& o
           "the samples of listed images must be u8, f16 or f32");
   require(list.channels == 1 || list.channels == 3 || list.channels == 4,
           "listed images have {} channels; they must have 1, 3 or 4", list.channels);
-  require(options.keep_channels == 0 || (options.keep_channels == 0b1000 && list.channels == 4),
+  require(options.keep_channels == 0 || is_alpha_alone(options.keep_channels, list.channels),
           "listed images can keep only the fourth of four channels");
   require(list.count > 0, "count is {}; it must be at least 1", list.count);
   require(!options.antialias, "listed images cannot be antialiased");
