@@ -145,7 +145,7 @@ bool is_for_gpu(const char* name, const Entry* list, unsigned count) {
 template <class T, class Entry, class Field>
 Listed<T> listed(const Entry* list, Field Entry::* field) {
   static_assert(sizeof(T) == sizeof(Field));
-  return {&(list->*field), sizeof(Entry)};
+  return {static_cast<const void*>(&(list->*field)), sizeof(Entry)};
 }
 
 NppStatus run_listed(const Call& call, const ListedImages& sources,

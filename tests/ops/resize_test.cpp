@@ -136,6 +136,7 @@ TEST(Resize, EveryKernelMatchesTheReferenceAcrossTiles) {
     check(noise({300, 9}, type, 4, random), {201, 6}, {cubic, false});
     check(noise({300, 5}, type, 4, random), {500, 9}, {linear, false, 0, 0b1000});
     check(noise({300, 5}, type, 2, random), {150, 9}, {area});
+    check(noise({700, 9}, type, 3, random), {351, 6}, {cubic, false});
   }
 }
 

@@ -1,5 +1,6 @@
 // Short filters that enlarge, or shrink by up to about two. Both passes have their lanes along the
 // row: the taps of a vector of results lie within two vectors, from which a permutation picks them.
+// Where that is slow, pixels of three or four channels are loaded into a block of four lanes each.
 #include <algorithm>
 #include <array>
 #include <cstring>
@@ -30,20 +31,27 @@ using resizing::Plan;
 using V = Lanes<float>;
 
 constexpr int kSamples = kLanes<float>;
+constexpr int kBlockLanes = 4;
 constexpr int kMaxTaps = 4;
 constexpr int kAtOnce = 4;  // Vectors in the first pass, and rows in the second.
 constexpr int kGroup = kAtOnce * kSamples;
 constexpr int kChunkSamples = 1024;  // Of a source row. Four such rows stay in the nearest cache.
+constexpr int kCacheLineBytes = 64;
 constexpr int kKeptPitch = kChunkSamples + kGroup + 3 * kSamples;
 
 using Kept = float[kAtOnce][kKeptPitch];
 
-/// The most taps for which this is the faster way. Permuting two vectors is one instruction only
-/// in AVX-512, and u8 has other code that is as quick.
+/// Permuting two vectors is one instruction only in AVX-512. Without it, u8 has other code that is
+/// as quick.
+constexpr bool kPermutesFreely = kSamples >= 16;
 template <class T>
-constexpr int kMostTaps = !kHasExactInstructions || !resizing::kIsCommon<T> ? 0
-                          : kSamples >= 16 ? (kAnchored<T> ? 4 : 3)
-                                           : (kAnchored<T> ? 2 : 0);
+constexpr bool kServes =
+    kHasExactInstructions && resizing::kIsCommon<T> && (kAnchored<T> || kPermutesFreely);
+
+bool goes_by_pixels(const Plan& plan) {
+  return plan.type != SampleType::u8 && plan.channels >= 3 &&
+         (!kPermutesFreely || plan.columns.shrink() > 1.6);
+}
 
 int tap_in_slot(int slot, int anchor, bool anchored) {
   return anchored ? tap_in<float>(slot, anchor) : slot;
@@ -63,6 +71,10 @@ struct RowSlots {
 
   LANE_FN void load(int tap, V (&samples)[kAtOnce]) const {
     const std::byte* from = rows.starts[tap + kFirstSummed<T>] + x * sizeof(T);
+    LANE_UNROLL
+    for (int byte = 0; byte < int{kGroup * sizeof(T)}; byte += kCacheLineBytes) {
+      __builtin_prefetch(from + kChunkSamples * sizeof(T) + byte, 0, 2);  // For the next chunk.
+    }
     LANE_UNROLL
     for (int i = 0; i < kAtOnce; ++i) samples[i] = load_samples<T>(from + i * kSamples * sizeof(T));
   }
@@ -113,10 +125,15 @@ struct Columns {
   std::vector<Chunk> chunks;
   int reach = 0;  ///< Past the furthest pick.
   int taps;
-  int samples;  ///< Lanes past the row repeat its last.
+  int pixel_lanes;  ///< A lane past the pixel's channels repeats the last.
+  int samples;      ///< In lanes. Those past the row repeat its last.
+  bool is_padded;
 
   Columns(const Plan& plan, bool anchored)
-      : taps(plan.columns.taps), samples(plan.destination.width * plan.channels) {
+      : taps(plan.columns.taps),
+        pixel_lanes(goes_by_pixels(plan) ? kBlockLanes : plan.channels),
+        samples(plan.destination.width * pixel_lanes),
+        is_padded(pixel_lanes != plan.channels) {
     const AxisTable<float> pixels(plan.columns, plan.destination.width, anchored);
     scales.resize(divide_up(samples, kSamples));
     slots.resize(scales.size() * taps);
@@ -129,10 +146,11 @@ struct Columns {
       Slot* own = &slots[std::size_t{1} * (lane / kSamples) * taps];
       for (int slot = 0; slot < taps; ++slot) {
         const int tap = tap_in_slot(slot, window.anchor, anchored);
-        own[slot].picks[lane % kSamples] = (window.first + tap) * plan.channels + channel;
+        own[slot].picks[lane % kSamples] =
+            (window.first + tap) * plan.channels + std::min(channel, plan.channels - 1);
         own[slot].weights[lane % kSamples] = pixels.weights[std::size_t{1} * pixel * taps + tap];
       }
-      if (lane + 1 < samples && ++channel == plan.channels) channel = 0, ++pixel;
+      if (lane + 1 < samples && ++channel == pixel_lanes) channel = 0, ++pixel;
     }
     for (int vector = 0; vector < std::ssize(scales); ++vector) place(vector);
     for (Chunk& chunk : chunks) {
@@ -167,7 +185,21 @@ struct Columns {
   static constexpr int kMaxBackStep = 4;
 };
 
-/// kVectors is how many the picks of a slot may reach.
+/// Each block of lanes is the pixel that starts at its first pick.
+template <class D>
+LANE_FN hn::Vec<D> load_pixels(D d, const float* from, const std::int32_t* picks) {
+  if constexpr (hn::MaxLanes(D{}) <= kBlockLanes) {
+    return hn::LoadU(d, from + picks[0]);
+  } else {
+    const hn::Half<D> half;
+    return hn::Combine(d, load_pixels(half, from, picks + hn::MaxLanes(half)),
+                       load_pixels(half, from, picks));
+  }
+}
+
+constexpr int kByPixels = 0;
+
+/// kVectors is how many the picks of a slot may reach, or kByPixels.
 template <class T, int kVectors>
 struct ColumnSlots {
   const Slot* slots;
@@ -182,7 +214,9 @@ struct ColumnSlots {
     const float* from = kept + (starts[slot] - low);
     LANE_UNROLL
     for (int row = 0; row < kAtOnce; ++row, from += kKeptPitch) {
-      if constexpr (kVectors == 1) {
+      if constexpr (kVectors == kByPixels) {
+        samples[row] = load_pixels(d, from, slots[slot].picks);
+      } else if constexpr (kVectors == 1) {
         samples[row] = hn::TableLookupLanes(hn::LoadU(d, from), picks);
       } else {
         samples[row] =
@@ -215,11 +249,32 @@ LANE_FN void narrow(const V (&values)[kAtOnce], T (&rows)[kAtOnce][kSamples]) {
 
 using Destinations = std::array<std::byte*, kAtOnce>;
 
+/// Stores the pixels of three channels that start at lane `x`. Each but the last vector of a row
+/// stores whole blocks, whose fourth samples the next pixels replace.
+template <class T>
+LANE_FN void store_padded(const T (&rows)[kAtOnce][kSamples], int x, int samples,
+                          const Destinations& destinations) {
+  constexpr std::size_t kPixelBytes = 3 * sizeof(T);
+  LANE_UNROLL
+  for (int row = 0; row < kAtOnce; ++row) {
+    std::byte* to = destinations[row] + x / kBlockLanes * kPixelBytes;
+    LANE_UNROLL
+    for (int lane = 0; lane < kSamples; lane += kBlockLanes, to += kPixelBytes) {
+      if (x + kSamples < samples) [[likely]] {
+        std::memcpy(to, rows[row] + lane, kBlockLanes * sizeof(T));
+      } else if (x + lane < samples) {
+        std::memcpy(to, rows[row] + lane, kPixelBytes);
+      }
+    }
+  }
+}
+
 template <class T, int kTaps, int kVectors>
 HWY_NOINLINE void blend_columns(const Columns& columns, const Chunk chunk, const Kept& kept,
                                 const Destinations destinations) {
   const int taps = kTaps == kFewTaps ? columns.taps : kTaps;
   const int samples = columns.samples;
+  const bool is_padded = columns.is_padded;
   const Scales* scales = columns.scales.data();
   ColumnSlots<T, kVectors> slots{&columns.slots[chunk.first_vector * taps],
                                  &columns.starts[chunk.first_vector * taps], kept[0], chunk.low};
@@ -237,7 +292,9 @@ HWY_NOINLINE void blend_columns(const Columns& columns, const Chunk chunk, const
     HWY_ALIGN T rows[kAtOnce][kSamples];
     narrow(values, rows);
     const int x = vector * kSamples;
-    if (x + kSamples <= samples) [[likely]] {
+    if (kVectors == kByPixels && is_padded) {
+      store_padded(rows, x, samples, destinations);
+    } else if (x + kSamples <= samples) [[likely]] {
       LANE_UNROLL
       for (int row = 0; row < kAtOnce; ++row) {
         std::memcpy(destinations[row] + x * sizeof(T), rows[row], sizeof rows[row]);
@@ -265,13 +322,17 @@ struct Resizer {
         anchored(is_anchored) {}
 
   template <class T>
-  void choose_passes() {
+  void choose_passes(bool by_pixels) {
     first_pass = row_taps == 2 ? blend_rows<T, 2> : blend_rows<T, kFewTaps>;
-    if (columns.reach <= kSamples) {
-      second_pass = columns.taps == 2 ? blend_columns<T, 2, 1> : blend_columns<T, kFewTaps, 1>;
-    } else {
-      second_pass = columns.taps == 2 ? blend_columns<T, 2, 2> : blend_columns<T, kFewTaps, 2>;
+    second_pass = columns.reach <= kSamples ? second_pass_for<T, 1>() : second_pass_for<T, 2>();
+    if constexpr (kAnchored<T>) {
+      if (by_pixels) second_pass = second_pass_for<T, kByPixels>();
     }
+  }
+
+  template <class T, int kVectors>
+  [[nodiscard]] auto second_pass_for() const {
+    return columns.taps == 2 ? blend_columns<T, 2, kVectors> : blend_columns<T, kFewTaps, kVectors>;
   }
 
   [[nodiscard]] Rows rows_of(int y, const ConstPlane& source, int first) const {
@@ -307,9 +368,10 @@ struct Resizer {
 template <class T>
 bool may_suit(const Plan& plan) {
   constexpr std::int64_t kLongestRow = 1 << 20;  // Samples. The tables grow with it.
+  const int most_taps = !kAnchored<T> ? 3 : kPermutesFreely || goes_by_pixels(plan) ? kMaxTaps : 2;
   const std::int64_t channels = plan.channels;
   return channels <= 4 && plan.keep_channels == 0 &&
-         std::max(plan.columns.taps, plan.rows.taps) <= kMostTaps<T> &&
+         std::max(plan.columns.taps, plan.rows.taps) <= most_taps &&
          plan.columns.edge != resizing::Edge::fade && plan.columns.shrink() <= 2.25 &&
          plan.source.width * channels >= kGroup &&
          std::max(plan.source.width, plan.destination.width) * channels <= kLongestRow;
@@ -319,11 +381,12 @@ bool may_suit(const Plan& plan) {
 
 resizing::RowMaker prepare_permuted_resize(const Plan& plan) {
   return visit_type(plan.type, [&]<class T>() -> resizing::RowMaker {
-    if constexpr (kMostTaps<T> > 0) {
+    if constexpr (kServes<T>) {
       if (!may_suit<T>(plan)) return {};
       const auto resizer = std::make_shared<Resizer>(plan, kAnchored<T>);
-      if (resizer->columns.reach > 2 * kSamples) return {};
-      resizer->template choose_passes<T>();
+      const bool by_pixels = goes_by_pixels(plan);
+      if (!by_pixels && resizer->columns.reach > 2 * kSamples) return {};
+      resizer->template choose_passes<T>(by_pixels);
       return [resizer](const ConstPlane& source, int first, const Plane& destination, int top) {
         resizer->make(source, first, destination, top);
       };
