@@ -1,11 +1,33 @@
 // The 3x3 gradients of one channel of 8-bit samples on the GPU, in bands.
-#include "ops/convolve/gpu_math.cuh"
+#include <numbers>
+
+#include "core/lanes/words.cuh"
+#include "ops/convolve/plan.h"
 #include "ops/filter/gpu_band_writer.cuh"
 
 namespace pixact::gpu::bands {
 namespace {
 
-using namespace convolution_math;
+using namespace convolving;
+using stencils::toward_zero;
+
+// The slopes of 8-bit samples are small integers. So these take the steps of nvcc's correctly
+// rounded root and division without its tests for extremes, which would put a branch in each.
+
+LANE_FN float square_root(float x) {
+  float inverse;
+  asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(inverse) : "f"(at_least(x, 1.F)));
+  const float estimate = x * inverse;
+  return fused(fused(-estimate, estimate, x), inverse * 0.5F, estimate);
+}
+
+LANE_FN float quotient(float a, float b) {
+  const float inverse = reciprocal(b);
+  const float estimate = a * inverse;
+  return fused(fused(-estimate, b, a), inverse, estimate);
+}
+
+#include "ops/convolve/math.inc"
 
 constexpr int kRows = 4;
 
