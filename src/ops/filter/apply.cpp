@@ -21,6 +21,13 @@ Rect reach_of(Size source, const Rect& windows) {
           std::clamp(windows.y + windows.height, top + 1, source.height) - top};
 }
 
+/// For boxes of 16-bit integers past 3x3, the running sums of tiles beat the products of bands.
+bool has_quicker_tiles(const Plan& plan) {
+  const Stencil& stencil = plan.stencil;
+  return plan.across.empty() && sample_bytes(stencil.type) == 2 && stencil.window.width > 3 &&
+         stencil.keep_channels == 0;
+}
+
 }  // namespace
 
 bool is_filtered_type(SampleType type) {
@@ -108,6 +115,7 @@ void apply(ConstView source, View destination, const Kernel& kernel, const Filte
         is_box ? box_on_cpu(plan) : separable_on_cpu(plan);
       },
       [&](auto on) {
+        if (has_quicker_tiles(plan) && try_tiles_on_gpu(plan, on)) return;
         if (try_byte_box_on_gpu(plan, on) || try_bands_on_gpu(plan, on) ||
             try_tiles_on_gpu(plan, on))
           return;
