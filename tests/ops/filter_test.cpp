@@ -170,6 +170,15 @@ TEST(BoxFilter, EveryTypeAndWindowMatchesTheReference) {
   }
 }
 
+TEST(BoxFilter, EveryStripOfALongWindowMatchesTheReference) {
+  Random random;
+  for (const SampleType type : {u8, u16, i16}) {
+    for (const Size window : {Size{33, 2}, Size{1024, 1}, Size{2, 49}}) {
+      check_box(Subject({2300, 18}, type, random.pick({1, 2}), random), window);
+    }
+  }
+}
+
 TEST(BoxFilter, EverySmallWindowOfBytesMatchesTheReference) {
   Random random;
   for (int i = 0; i < case_count(51); ++i) {

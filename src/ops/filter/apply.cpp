@@ -6,6 +6,7 @@
 #include "core/check.h"
 #include "core/rows.h"
 #include "ops/filter/bands.h"
+#include "ops/filter/wide_box.h"
 
 namespace pixact::filtering {
 namespace {
@@ -117,7 +118,7 @@ void apply(ConstView source, View destination, const Kernel& kernel, const Filte
       [&](auto on) {
         if (has_quicker_tiles(plan) && try_tiles_on_gpu(plan, on)) return;
         if (try_byte_box_on_gpu(plan, on) || try_bands_on_gpu(plan, on) ||
-            try_tiles_on_gpu(plan, on))
+            try_wide_box_on_gpu(plan, on) || try_tiles_on_gpu(plan, on))
           return;
         is_box ? box_on_gpu(plan, on) : separable_on_gpu(plan, on);
       });

@@ -71,10 +71,10 @@ class Runner {
     constexpr int kRound = 12;  // Samples, after which any constants repeat.
     const int period = std::min(plan.period, pointwise::kMaxPeriod);
     for (int k = 0; k < kConstants; ++k) {
-      Work* pattern = recipe_.patterns[k];
-      for (int i = 0; i < kRound; ++i) pattern[i] = recipe_.numbers.constants[k][i % period];
-      for (int i = kRound; i < kPatternSamples; i += kRound)
-        std::copy_n(pattern, kRound, pattern + i);
+      Work round[kRound];
+      for (int i = 0; i < kRound; ++i) round[i] = recipe_.numbers.constants[k][i % period];
+      for (int i = 0; i < kPatternSamples; i += kRound)
+        std::copy_n(round, kRound, recipe_.patterns[k] + i);
     }
   }
 
