@@ -15,9 +15,16 @@ namespace {
 constexpr int kMostThreads = 512;
 constexpr int kColumns = 4;  // A thread's.
 constexpr int kMostColumns = kMostThreads * kColumns;
-constexpr int kSlabRows = 16;
+constexpr int kResidentBlocks = 2;
 constexpr int kRowsAtOnce = 4;
 constexpr int kShortestSide = 33;  // Tiles are quicker below it.
+
+/// How the image is shared out.
+struct Cut {
+  int strip_width;
+  int slab_rows;  ///< At most a warp's lanes.
+  int slab_count;
+};
 
 struct alignas(16) Sums {
   unsigned of[kColumns];
@@ -73,7 +80,7 @@ struct RowList {
   int own;
 
   __device__ __forceinline__ RowList(const Stencil& stencil, int top)
-      : own(stencil.row_at(top + threadIdx.x % kSlabRows)) {}
+      : own(stencil.row_at(top + threadIdx.x % kWarpSize)) {}
   __device__ __forceinline__ int operator[](int i) const { return __shfl_sync(kAllLanes, own, i); }
 };
 
@@ -83,14 +90,13 @@ __device__ __forceinline__ std::int64_t place_of_slab(int slab) {
 
 template <class T>
 __global__ void __launch_bounds__(kMostThreads)
-    sum_slabs(const __grid_constant__ Stencil stencil, int strip_width, int slab_count,
-              Sums* slabs) {
-  const RowList rows(stencil, block_row() * kSlabRows);
-  const ColumnReader<T> read(stencil, strip_width);
-  if (block_row() >= slab_count) return;
+    sum_slabs(const __grid_constant__ Stencil stencil, const Cut cut, Sums* slabs) {
+  const RowList rows(stencil, block_row() * cut.slab_rows);
+  const ColumnReader<T> read(stencil, cut.strip_width);
+  if (block_row() >= cut.slab_count) return;
   Sums sums{};
-#pragma unroll 8
-  for (int i = 0; i < kSlabRows; ++i) sums += read(rows[i]);
+#pragma unroll 4
+  for (int i = 0; i < cut.slab_rows; ++i) sums += read(rows[i]);
   slabs[place_of_slab(block_row())] = sums;
 }
 
@@ -120,26 +126,30 @@ __device__ __forceinline__ void total_across(const Sums (&rows)[kRowsAtOnce],
 }
 
 template <class T, class Real>
-__global__ void __launch_bounds__(kMostThreads, 2)
-    write_means(const __grid_constant__ Stencil stencil, int strip_width, const Sums* slabs,
+__global__ void __launch_bounds__(kMostThreads, kResidentBlocks)
+    write_means(const __grid_constant__ Stencil stencil, const Cut cut, const Sums* slabs,
                 const __grid_constant__ Finish<Real> finish) {
   __shared__ Sums before[kRowsAtOnce][kMostThreads];
-  const int top = block_row() * kSlabRows;
+  const int top = block_row() * cut.slab_rows;
   const int lag = stencil.window.height - 1;
+  const int whole_slabs = lag / cut.slab_rows;
   const RowList leaving(stencil, top);
-  const RowList after_slabs(stencil, top + lag / kSlabRows * kSlabRows);
+  const RowList after_slabs(stencil, top + whole_slabs * cut.slab_rows);
   const RowList entering(stencil, top + lag);
-  const ColumnReader<T> read(stencil, strip_width);
-  const int height = min(kSlabRows, stencil.destination.height - top);
-  const int width = min(strip_width, stencil.destination.width - read.left);
+  const ColumnReader<T> read(stencil, cut.strip_width);
+  const int height = min(cut.slab_rows, stencil.destination.height - top);
+  const int width = min(cut.strip_width, stencil.destination.width - read.left);
   if (height <= 0 || has_channel(stencil.keep_channels, read.channel)) return;
 
   Sums sums{};
+#pragma unroll 8
+  for (int i = 0; i < whole_slabs; ++i) sums += slabs[place_of_slab(block_row() + i)];
 #pragma unroll 4
-  for (int i = 0; i < lag / kSlabRows; ++i) sums += slabs[place_of_slab(block_row() + i)];
-#pragma unroll 4
-  for (int i = 0; i < lag % kSlabRows; ++i) sums += read(after_slabs[i]);
+  for (int i = 0; i < lag - whole_slabs * cut.slab_rows; ++i) sums += read(after_slabs[i]);
 
+  unsigned xs[kColumns];
+#pragma unroll
+  for (int i = 0; i < kColumns; ++i) xs[i] = min(threadIdx.x + i * blockDim.x, width - 1);
   for (int y = 0; y < height; y += kRowsAtOnce) {
     Sums rows[kRowsAtOnce];
 #pragma unroll
@@ -154,15 +164,29 @@ __global__ void __launch_bounds__(kMostThreads, 2)
       const auto* totals = reinterpret_cast<const unsigned*>(before[r]);
       auto* to = reinterpret_cast<Bits<sizeof(T)>*>(stencil.destination.row(top + y + r)) +
                  read.left * stencil.channels + read.channel;
+      if (y + r >= height) return;
+      Real means[kColumns];
 #pragma unroll
       for (int i = 0; i < kColumns; ++i) {
-        const unsigned x = threadIdx.x + i * blockDim.x;
-        if (x >= width || y + r >= height) continue;
-        const int sum = totals[x + stencil.window.width] - totals[x];
-        to[x * stencil.channels] = finished_sample<T>(static_cast<Real>(sum), finish);
+        means[i] = static_cast<Real>(
+            static_cast<int>(totals[xs[i] + stencil.window.width] - totals[xs[i]]));
+      }
+      finish_sums<T>(means, finish);
+#pragma unroll
+      for (int i = 0; i < kColumns; ++i) {
+        if (threadIdx.x + i * blockDim.x < width)
+          to[xs[i] * stencil.channels] = round_to<T>(means[i]);
       }
     }
   }
+}
+
+/// The fewest that let all blocks run at once.
+int slab_rows_for(int height, std::int64_t layers, int threads) {
+  const int resident =
+      current_device().multiprocessors * (kResidentBlocks * kMostThreads / threads);
+  const auto slabs = static_cast<int>(std::max<std::int64_t>(resident / layers, 1));
+  return std::clamp(round_up(divide_up(height, slabs), kRowsAtOnce), 2 * kRowsAtOnce, kWarpSize);
 }
 
 template <class T>
@@ -173,20 +197,20 @@ void run_wide_box(const Plan& plan, Stream stream) {
   const unsigned threads =
       round_up(divide_up(strip_width + stencil.window.width, kColumns), kWarpSize);
   const std::int64_t layers = std::int64_t{strips} * stencil.channels;
-  const int slabs_down = divide_up(stencil.destination.height, kSlabRows);
-  const int slab_count = slabs_down + (stencil.window.height - 1) / kSlabRows;
-  const Scratch scratch(layers * threads * slab_count * sizeof(Sums), Memory::device, stream);
+  const int slab_rows = slab_rows_for(stencil.destination.height, layers, threads);
+  const int slabs_down = divide_up(stencil.destination.height, slab_rows);
+  const Cut cut{strip_width, slab_rows, slabs_down + (stencil.window.height - 1) / slab_rows};
+  const Scratch scratch(layers * threads * cut.slab_count * sizeof(Sums), Memory::device, stream);
   auto* slabs = static_cast<Sums*>(scratch.data());
-  launch(sum_slabs<T>, {grid_of(layers, slab_count), threads}, stream, stencil, strip_width,
-         slab_count, slabs);
+  launch(sum_slabs<T>, {grid_of(layers, cut.slab_count), threads}, stream, stencil, cut, slabs);
   const LaunchShape shape{grid_of(layers, slabs_down), threads};
   if constexpr (sizeof(T) == 1) {
     if (has_exact_float_means(stencil)) {
-      return launch(write_means<T, float>, shape, stream, stencil, strip_width, slabs,
+      return launch(write_means<T, float>, shape, stream, stencil, cut, slabs,
                     plan.finish.as<float>());
     }
   }
-  launch(write_means<T, double>, shape, stream, stencil, strip_width, slabs, plan.finish);
+  launch(write_means<T, double>, shape, stream, stencil, cut, slabs, plan.finish.as<double>());
 }
 
 }  // namespace

@@ -89,8 +89,21 @@ struct WordPlace {
   [[nodiscard]] LANE_FN bool is_in(const Plane& keys) const {
     return first < keys.width && y < keys.height;
   }
-  [[nodiscard]] LANE_FN std::byte* in(const Plane& keys, int rows_down = 0) const {
-    return keys.row(y + rows_down) + first * sizeof(Key);
+  [[nodiscard]] LANE_FN std::byte* in(const Plane& keys) const {
+    return keys.row(y) + first * sizeof(Key);
+  }
+
+  /// The word so many keys on. It reads nothing past the row's last word, which nobody has written.
+  [[nodiscard]] LANE_FN Word<Key> shifted(const Plane& keys, int rows_down, int keys_on) const {
+    const auto* words = reinterpret_cast<const Word<Key>*>(keys.row(y + rows_down));
+    const unsigned key = first + keys_on;
+    if constexpr (kWordKeys<Key> == 1) {
+      return words[key];
+    } else {
+      const unsigned next = min(key + kWordKeys<Key>, keys.width - 1U);
+      return __funnelshift_r(words[key / kWordKeys<Key>], words[next / kWordKeys<Key>],
+                             8 * sizeof(Key) * key);
+    }
   }
 };
 

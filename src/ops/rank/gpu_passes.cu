@@ -29,8 +29,7 @@ __global__ void fold(Plane from, Cover cover, Direction direction, Plane to) {
   if (!place.is_in(to)) return;
   Keys<Key> lowest;
   cover.for_each_start([&](int start) {
-    lowest.take(
-        word_at<Key>(place.in(from, start * direction.rows), start * direction.keys * sizeof(Key)));
+    lowest.take(place.shifted(from, start * direction.rows, start * direction.keys));
   });
   aligned_word<Key>(place.in(to)) = lowest.word();
 }
@@ -47,8 +46,7 @@ __global__ void take_level(const __grid_constant__ Plan plan, const TapList* lis
   if (level > 0) lowest.take(result);
   for (int i = list->starts[level], end = list->starts[level + 1]; i < end; ++i) {
     const Tap& tap = list->taps()[i];
-    const Keys<Key> keys(
-        word_at<Key>(place.in(table, tap.y), tap.x * plan.stencil.channels * sizeof(Key)));
+    const Keys<Key> keys(place.shifted(table, tap.y, tap.x * plan.stencil.channels));
     lowest.take(plan.element.has_heights()
                     ? Addend<Key>(plan.order, tap.addend).added_to(plan.order, keys)
                     : keys);
