@@ -8,7 +8,7 @@
 
 namespace pixact {
 
-/// Which samples are written. The others are neither read nor written.
+/// Which samples are written. The others keep their values.
 struct Selection {
   /// One channel of u8, the size of the destination; pixels where it is 0 are left untouched.
   ConstView mask{};

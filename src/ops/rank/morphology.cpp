@@ -124,7 +124,7 @@ class Steps {
     if (is_full(footprint_)) footprint_ = {};
   }
 
-  void run(Pick pick) { from_source(pass_for(pick), destination_); }
+  void run(Pick pick) { run_pass(source_, destination_, pass_for(pick), edges_, stream_); }
 
   void run(Pick first, Pick second) {
     with_spare([&](const View& spare) { run_both(first, second, spare); });
@@ -169,8 +169,11 @@ class Steps {
     return pass;
   }
 
-  void from_source(const Pass& pass, const View& result) const {
-    run_pass(source_, result, pass, edges_, stream_);
+  /// Fills every channel, since the next step reads whole pixels.
+  void from_source(const Pass& pass, const View& spare) const {
+    FilterOptions edges = edges_;
+    edges.keep_channels = 0;
+    run_pass(source_, spare, pass, edges, stream_);
   }
 
   void run_both(Pick first, Pick second, const View& spare) const {

@@ -46,7 +46,9 @@ void mean_median_filter(ConstView source, View destination, Size window,
   // The passes take the source itself, since a copy would lack the pixels around it.
   ConstView unused = source;
   ranking::with_spare(unused, destination, stream, [&](const View& lower) {
-    ranking::run_pass(source, lower, {Pick::lower_median, window}, options, stream);
+    FilterOptions every_channel = options;
+    every_channel.keep_channels = 0;
+    ranking::run_pass(source, lower, {Pick::lower_median, window}, every_channel, stream);
     ranking::run_pass(source, destination, {Pick::median, window}, options, stream);
     blend(lower, destination, destination, 0.5, 0.5,
           {.rounding = Rounding::toward_zero, .keep_channels = options.keep_channels}, stream);
