@@ -22,7 +22,7 @@ enum class ErrorCode : std::int32_t {
   internal = 9,          ///< A fault in pixact.
 };
 
-/// The exception that every pixact call throws. `what()` names the argument and the cause.
+/// What calls throw, besides std::bad_alloc. `what()` names the argument and the cause.
 class PIXACT_API Error : public std::runtime_error {
  public:
   Error(ErrorCode code, const std::string& message) : std::runtime_error(message), code_(code) {}
