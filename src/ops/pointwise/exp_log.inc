@@ -54,21 +54,22 @@ LANE_FN V exponential(V x) {
 }
 
 /// ln x = n ln 2 + ln m, where m is between sqrt(1/2) and sqrt(2). With s = (m - 1) / (m + 1),
-/// ln m = 2 (s + s^3 / 3 + s^5 / 5 + ...).
-template <class V>
+/// ln m = 2 (s + s^3 / 3 + s^5 / 5 + ...). Samples of a narrower type are never subnormal.
+template <bool kMayBeSubnormal = true, class V>
 LANE_FN V logarithm(V x) {
   using Real = Scalar<V>;
   using Facts = FloatFacts<Real>;
   const V zero = splat<V>(0);
   const auto is_tiny = x < splat<V>(std::numeric_limits<Real>::min());
-  const V normal = select(is_tiny, x * splat<V>(0x1p54), x);
+  const V normal = kMayBeSubnormal ? select(is_tiny, x * splat<V>(0x1p54), x) : x;
 
   const auto lowest_m = bits_of(splat<V>(std::numbers::sqrt2 / 2));
   const auto one = bits_of(splat<V>(1));
   const auto exponent = shift_right<Facts::kFractionBits>(bits_of(normal) + one - lowest_m);
   const V m = from_bits<V>(bits_of(normal) + one - shift_left<Facts::kFractionBits>(exponent));
-  const V n = from_bits<V>(bits_of(splat<V>(kRounder<Real>)) + exponent) -
-              splat<V>(kRounder<Real> + Facts::kBias) - select(is_tiny, splat<V>(54), zero);
+  V n = from_bits<V>(bits_of(splat<V>(kRounder<Real>)) + exponent) -
+        splat<V>(kRounder<Real> + Facts::kBias);
+  if constexpr (kMayBeSubnormal) n = n - select(is_tiny, splat<V>(54), zero);
 
   const V f = m - splat<V>(1);
   const V s = modest_quotient(f, f + splat<V>(2));

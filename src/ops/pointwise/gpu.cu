@@ -21,6 +21,13 @@ using pointwise::Plan;
 constexpr int kThreads = 128;
 constexpr int kMaxChunks = 4;  // For each thread.
 
+constexpr int kByteValues = 256;
+
+/// The functions that take longer to compute for a byte than to look up.
+constexpr bool is_tabulated(Op op) {
+  return (op >= Op::sqrt && op <= Op::log) || op == Op::replace;
+}
+
 /// What a kernel is compiled for: the functions from kFirst to kLast.
 template <int kInBytes, int kOutBytes, class Work_, Op kFirst_, Op kLast_>
 struct Format {
@@ -35,7 +42,10 @@ struct Format {
   using Input = Samples<In, kCount>;
   using Output = Samples<Out, kCount>;
 
+  static constexpr bool kTabulates = kInBytes == 1 && is_tabulated(kFirst);
+
   static constexpr bool has(Op op) {
+    if (kInBytes == 1) return is_tabulated(op) == kTabulates;
     return kInBytes != 2 || sizeof(Work) == 4 || op == Op::cast || pointwise::needs_many_bits(op);
   }
 };
@@ -53,11 +63,12 @@ struct Images {
   int old_room;       ///< The same for the destination's; 0 if they are those of `a`.
 };
 
-template <class F>
-LANE_FN typename F::Output make_chunk(const Recipe<typename F::Work>& recipe, int first,
-                                      const typename F::Input& a, const typename F::Input& b) {
-  typename F::Work as[F::kCount];
-  typename F::Work results[F::kCount];
+template <class F, int kCount>
+LANE_FN auto make_chunk(const Recipe<typename F::Work>& recipe, int first,
+                        const Samples<typename F::In, kCount>& a,
+                        const Samples<typename F::In, kCount>& b) {
+  typename F::Work as[kCount];
+  typename F::Work results[kCount];
   widen(a, recipe.source, as);
   pointwise::visit_op<F::kFirst, F::kLast>(recipe.op, [&]<Op kOp>() {
     if constexpr (F::has(kOp)) compute_chunk<kOp>(recipe, first, as, b, results);
@@ -66,6 +77,36 @@ LANE_FN typename F::Output make_chunk(const Recipe<typename F::Work>& recipe, in
   return narrow<typename F::Out>(
       results, F::kFirst == Op::compare ? Kind::unsigned_integer : recipe.destination);
 }
+
+/// A block's results for every byte, in each channel that has constants of its own.
+struct ByteTables {
+  std::uint8_t entries[pointwise::kMaxPeriod * kByteValues];
+
+  template <class F>
+  LANE_FN void make(const Recipe<float>& recipe) {
+    constexpr int kCount = pointwise::kMaxPeriod;
+    const int thread = threadIdx.y * blockDim.x + threadIdx.x;
+    // With one channel a chunk holds four bytes; with more, one byte in each channel.
+    const bool is_one = recipe.period == 1;
+    const int bytes_each = is_one ? kCount : 1;
+#pragma unroll 1
+    for (int byte = thread * bytes_each; byte < kByteValues; byte += kThreads * bytes_each) {
+      const Samples<std::uint8_t, kCount> bytes{{byte * 0x1010101U + (is_one ? 0x3020100 : 0)}};
+      const auto results = make_chunk<F>(recipe, 0, bytes, bytes);
+      for_each<kCount>([&](int i) { entries[byte + i * (is_one ? 1 : kByteValues)] = results[i]; });
+    }
+    __syncthreads();
+  }
+
+  template <int kCount>
+  LANE_FN auto look_up(int period, int first, const Samples<std::uint8_t, kCount>& bytes) const {
+    Samples<std::uint8_t, kCount> results{};
+    for_each_channel<kCount>(period, first, [&](int i, int channel) {
+      results.set(i, entries[__byte_perm(bytes.words[i / 4], channel, 0x5540 + i % 4)]);
+    });
+    return results;
+  }
+};
 
 template <class T, int kCount>
 __device__ __noinline__ Samples<T, kCount> load_awkward(const T* row, int width, int first) {
@@ -141,10 +182,11 @@ __global__ void __launch_bounds__(kThreads, blocks_up_to(8, kThreads))
     map_samples(const __grid_constant__ Images images,
                 const __grid_constant__ Recipe<typename F::Work> recipe) {
   extern __shared__ __align__(128) uint4 staged[];
+  [[maybe_unused]] __shared__ ByteTables tables;
   constexpr int kCount = F::kCount;
   const int y = block_row() * blockDim.y + threadIdx.y;
   const int width = y < images.destination.height ? images.destination.width : 0;
-  const bool has_other = F::kFirst != Op::cast && recipe.has_other;
+  const bool has_other = F::kFirst != Op::cast && !F::kTabulates && recipe.has_other;
   const Walk<F> walk(images, y, width,
                      F::kLast == Op::composite && pointwise::has_alpha(recipe.op));
   auto* rooms = reinterpret_cast<std::byte*>(staged);
@@ -164,6 +206,7 @@ __global__ void __launch_bounds__(kThreads, blocks_up_to(8, kThreads))
   if (has_other) stage(bs, walk.b, walk.load_end);
   if (images.old_room != 0) stage(olds, walk.to, walk.store_end);
   __pipeline_commit();
+  if constexpr (F::kTabulates) tables.make<F>(recipe);
   __pipeline_wait_prior(0);
 
 #pragma unroll 1
@@ -178,7 +221,12 @@ __global__ void __launch_bounds__(kThreads, blocks_up_to(8, kThreads))
       b = a = load_awkward<typename F::In, kCount>(walk.a - walk.first, width, first);
       if (has_other) b = load_awkward<typename F::In, kCount>(walk.b - walk.first, width, first);
     }
-    typename F::Output output = make_chunk<F>(recipe, first, a, b);
+    typename F::Output output;
+    if constexpr (F::kTabulates) {
+      output = tables.look_up(recipe.period, first, a);
+    } else {
+      output = make_chunk<F>(recipe, first, a, b);
+    }
     if (static_cast<unsigned>(first) < walk.store_end) {
       if (images.merges_alpha) {
         typename F::Output old;
@@ -286,6 +334,10 @@ void launch_for(const Plan& plan, Stream stream) {
     return visit_type(plan.destination_type, [&]<class Out>() {
       launch_with<In, Out, std::common_type_t<RealFor<In>, RealFor<Out>>, Op::cast>(plan, stream);
     });
+  }
+  if constexpr (sizeof(In) == 1) {
+    if (is_tabulated(plan.op))
+      return launch_with<In, In, float, Op::sqrt, Op::replace>(plan, stream);
   }
   if constexpr (kIsFloat<In> || sizeof(In) < 8) {
     if (plan.op == Op::compare) {

@@ -94,6 +94,24 @@ LANE_FN auto nearest(Real value) {
   }
 }
 
+/// Two samples of u16 or i16, the first in the low half.
+template <class T>
+LANE_FN std::uint32_t saturate_pair(int first, int second) {
+  std::uint32_t word;
+#if __CUDA_ARCH__ >= 720
+  if constexpr (std::is_signed_v<T>) {
+    asm("cvt.pack.sat.s16.s32 %0, %1, %2;" : "=r"(word) : "r"(second), "r"(first));
+  } else {
+    asm("cvt.pack.sat.u16.s32 %0, %1, %2;" : "=r"(word) : "r"(second), "r"(first));
+  }
+#else
+  using Limits = std::numeric_limits<T>;
+  word = __byte_perm(clamp_integer(first, Limits::lowest(), Limits::max()),
+                     clamp_integer(second, Limits::lowest(), Limits::max()), 0x5410);
+#endif
+  return word;
+}
+
 template <class T, class Word, int kCount, class Work>
 LANE_FN void narrow_to(const Work (&values)[kCount], Samples<Word, kCount>& samples) {
   using Limits = std::numeric_limits<T>;
@@ -103,7 +121,9 @@ LANE_FN void narrow_to(const Work (&values)[kCount], Samples<Word, kCount>& samp
       samples.set(i, narrowed<T>(values[i]));
     } else if constexpr (sizeof(T) >= 4) {
       samples.set(i, static_cast<Word>(whole(0)));
-    } else if constexpr (std::is_same_v<T, std::uint8_t> && kCount >= 4) {
+    } else if constexpr (sizeof(T) == 2) {
+      if (i % 2 == 0) samples.words[i / 2] = saturate_pair<T>(whole(0), whole(1));
+    } else if constexpr (std::is_same_v<T, std::uint8_t>) {
       if (i % 4 == 0) samples.words[i / 4] = saturate_bytes(whole(0), whole(1), whole(2), whole(3));
     } else {
       samples.set(i, clamp_integer(whole(0), Limits::lowest(), Limits::max()));
@@ -247,7 +267,7 @@ LANE_FN void replace_chunk(const Recipe<Work>& recipe, int first, const Work (&a
       results[i] = compute<Op::replace, Work>(in);
     });
   };
-  if constexpr (kCount > 8) {  // Wider samples wait for memory anyway.
+  if constexpr (kCount == 8) {  // Bytes are looked up, and wider samples wait for memory.
     if (!recipe.has_low) return replace.template operator()<false, true>();
     if (!recipe.has_high) return replace.template operator()<true, false>();
   }
@@ -282,6 +302,8 @@ LANE_FN void compute_chunk(const Recipe<Work>& recipe, int first, const Work (&a
   } else if constexpr (pointwise::has_alpha(kOp)) {
     if (kOp == Op::composite) widen(other, recipe.source, bs);
     compute_pixels<kOp>(recipe, as, bs, results);
+  } else if constexpr (kOp == Op::log && sizeof(Word) < sizeof(Work)) {
+    for_each<kCount>([&](int i) { results[i] = logarithm<false>(as[i]); });
   } else if constexpr (kOp >= Op::abs && kOp <= Op::log) {
     for_each<kCount>([&](int i) { apply(i, Work{}, 0); });
   } else if constexpr (kOp == Op::blend) {
