@@ -1,4 +1,6 @@
 // The types and functions that are common enough for a loop of their own on the CPU.
+#include <pixact/logic.h>
+
 #include "ops/pointwise/plan.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -28,6 +30,50 @@ bool choose(const Plan& plan, BlockMap<float>& map) {
          ((plan.op == kOps && (map = map_block<kOps, float, In, Out>) != nullptr) || ...);
 }
 
+/// Marks the floats where `relation(a, b)` holds, or with kSwaps `relation(b, a)`.
+template <Relation kRelation, bool kSwaps = false>
+HWY_NOINLINE void compare_block(const Block block, const Recipe<float>& recipe) {
+  const Tag<float> d;
+  const Tag<std::int16_t> shorts;
+  const Tag<std::int8_t> bytes;
+  for (int first = 0, phase = block.phase; first < block.count; first += kBlockStep) {
+    const float* a = static_cast<const float*>(block.a) + first;
+    const float* b = block.b != nullptr ? static_cast<const float*>(block.b) + first
+                                        : recipe.patterns[0] + phase;
+    auto* to = static_cast<std::int8_t*>(block.to) + first;
+    prefetch_ahead(a);
+    if (block.b != nullptr) prefetch_ahead(b);
+    prefetch_ahead(to);
+    const auto marks = [&](int i) HWY_ATTR {
+      const auto left = hn::LoadU(d, (kSwaps ? b : a) + i);
+      const auto right = hn::LoadU(d, (kSwaps ? a : b) + i);
+      const auto holds = kRelation == Relation::less         ? hn::Lt(left, right)
+                         : kRelation == Relation::less_equal ? hn::Le(left, right)
+                         : kRelation == Relation::equal      ? hn::Eq(left, right)
+                                                             : hn::Not(hn::Eq(left, right));
+      return hn::BitCast(Tag<std::int32_t>{}, hn::VecFromMask(d, holds));
+    };
+    const auto short_marks = [&](int i) HWY_ATTR {
+      return hn::OrderedDemote2To(shorts, marks(i), marks(i + kLanes<float>));
+    };
+    LANE_UNROLL
+    for (int i = 0; i < kBlockStep; i += kLanes<std::int8_t>) {
+      hn::StoreU(hn::OrderedDemote2To(bytes, short_marks(i), short_marks(i + kLanes<std::int16_t>)),
+                 bytes, to + i);
+    }
+    phase = phase + kBlockStep == kPatternSamples ? 0 : phase + kBlockStep;
+  }
+}
+
+/// The factors are the marks for less, equal and greater.
+BlockMap<float> comparer_for(const Plan& plan) {
+  using enum Relation;
+  const auto marks = [&](int k) { return plan.numbers.factors[k] != 0; };
+  if (marks(0) == marks(2)) return marks(1) ? compare_block<equal> : compare_block<not_equal>;
+  if (marks(0)) return marks(1) ? compare_block<less_equal> : compare_block<less>;
+  return marks(1) ? compare_block<less_equal, true> : compare_block<less, true>;
+}
+
 template <class In, class... Outs>
 bool choose_cast(const Plan& plan, BlockMap<float>& map) {
   return (choose<In, Outs, Op::cast>(plan, map) || ...);
@@ -35,8 +81,9 @@ bool choose_cast(const Plan& plan, BlockMap<float>& map) {
 
 }  // namespace
 
-BlockMap<float> single_pass_for([[maybe_unused]] const Plan& plan) {
+BlockMap<float> single_pass_for(const Plan& plan) {
   using enum Op;
+  if (plan.op == compare && plan.source_type == SampleType::f32) return comparer_for(plan);
   BlockMap<float> map = nullptr;
   if constexpr (kHasExactInstructions) {  // Without them, arithmetic takes all the time.
     if (!finishes_in_one_pass(plan.finish)) return nullptr;
@@ -46,8 +93,7 @@ BlockMap<float> single_pass_for([[maybe_unused]] const Plan& plan) {
         choose_cast<float, uint8_t, uint16_t, int16_t, float>(plan, map) ||
         choose<uint8_t, uint8_t, add, subtract, multiply, divide, blend, premultiply, composite>(
             plan, map) ||
-        choose<uint16_t, uint16_t, multiply, divide, blend>(plan, map) ||
-        choose<float, uint8_t, compare>(plan, map);
+        choose<uint16_t, uint16_t, multiply, divide, blend>(plan, map);
   }
   return map;
 }
