@@ -1,7 +1,5 @@
 #include "adapters/logic.h"
 
-#include <vector>
-
 #include "adapters/operands.h"
 
 namespace pixact::npp {
@@ -52,9 +50,12 @@ NppStatus combine_constant_bits_in_place(Call call, Constants constants, Destina
 NppStatus shift_bits(Call call, Source source, Constants counts, Destination destination,
                      NppiSize size, BitOperation how) {
   const Values given = call.pixel(counts);
-  std::vector<double> fitting(given.size());
-  for (std::size_t c = 0; c < given.size(); ++c) fitting[c] = std::min(given[c], 32.0);
-  return apply(call, source, Values(fitting), destination, size, how);
+  const auto fitting = [&](int c) { return std::min(given[c], 32.0); };
+  const Values values = given.size() == 1 ? Values(fitting(0))
+                        : given.size() == 3
+                            ? Values{fitting(0), fitting(1), fitting(2)}
+                            : Values{fitting(0), fitting(1), fitting(2), fitting(3)};
+  return apply(call, source, values, destination, size, how);
 }
 
 NppStatus shift_bits_in_place(Call call, Constants counts, Destination image, NppiSize size,

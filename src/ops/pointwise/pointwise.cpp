@@ -73,9 +73,11 @@ void check_images(const Request& request) {
     check_view(other_name, *other);
     require(other->size() == source.size(), "{} is {}x{}, but source is {}x{}", other_name,
             other->width, other->height, source.width, source.height);
-    require(other->type == source.type && other->channels == source.channels,
-            "{} has {} channel(s) of {}, but source has {} of {}", other_name, other->channels,
-            name_of(other->type), source.channels, name_of(source.type));
+    if (other->type != source.type || other->channels != source.channels) {
+      fail(ErrorCode::invalid_argument, "{} has {} channel(s) of {}, but source has {} of {}",
+           other_name, other->channels, name_of(other->type), source.channels,
+           name_of(source.type));
+    }
   }
   const bool is_long = source.type == SampleType::u64 || source.type == SampleType::i64;
   if ((is_long && plan.op != Op::cast) || (is_bitwise(plan.op) && is_float(source.type))) {
@@ -102,13 +104,19 @@ bool check_constants(const Request& request) {
 }
 
 /// Gives the plan the constants of each channel, or of one channel throughout.
-void set_constants(const Request& request, std::optional<int> only_channel, Plan& plan) {
+void set_constants(Request& request, std::optional<int> only_channel) {
+  Plan& plan = request.plan;
   const auto [lowest, highest] = range_of(plan.source_type);
   for (int c = 0; c < kMaxPeriod; ++c) {
     const auto slot = [&](int k) -> double& { return plan.numbers.constants[k][c]; };
+    if (c >= plan.period) {
+      for (int k = 0; k < pointwise::kConstants; ++k)
+        slot(k) = plan.numbers.constants[k][c - plan.period];
+      continue;
+    }
     for (int k = 0; k < pointwise::kConstants; ++k) {
       const Values* values = request.constants[k].values;
-      if (values != nullptr) slot(k) = (*values)[only_channel.value_or(c % plan.period)];
+      if (values != nullptr) slot(k) = (*values)[only_channel.value_or(c)];
     }
     if (plan.op == Op::cast && slot(2) == 0) slot(2) = -0.0;
     if (is_bitwise(plan.op)) slot(0) = std::nearbyint(slot(0));
@@ -120,18 +128,19 @@ void set_constants(const Request& request, std::optional<int> only_channel, Plan
   }
 }
 
-void run(const Request& request, Stream stream) {
+/// Completes the request's own plan, since copying it would show in the time of a small call.
+void run(Request&& request, Stream stream) {
   const platform::ExactArithmetic arithmetic;
   check_images(request);
   const bool differ = check_constants(request);
-  Plan plan = request.plan;
+  Plan& plan = request.plan;
   const int channels = request.source.channels;
   plan.source_type = request.source.type;
   plan.destination_type = request.destination.type;
   plan.period = differ || plan.keep_channels != 0 ? channels : 1;
   const int passes = differ && channels > kMaxPeriod ? channels : 1;
   for (int pass = 0; pass < passes; ++pass) {  // Checks them all before anything is written.
-    set_constants(request, channels > kMaxPeriod ? std::optional(pass) : std::nullopt, plan);
+    set_constants(request, channels > kMaxPeriod ? std::optional(pass) : std::nullopt);
   }
   if (request.destination.empty()) return;
   if (Recorder* recorder = Recorder::current()) {
@@ -158,9 +167,10 @@ void run(const Request& request, Stream stream) {
 
   const auto each_pass = [&](const auto& run_pass) {
     if (passes == 1) return run_pass();
+    const ChannelSet kept = plan.keep_channels;
     for (int c = 0; c < channels; ++c) {
-      if (has_channel(request.plan.keep_channels, c)) continue;
-      set_constants(request, c, plan);
+      if (has_channel(kept, c)) continue;
+      set_constants(request, c);
       plan.keep_channels = ~ChannelSet{} >> (32 - channels) ^ ChannelSet { 1 } << c;
       run_pass();
     }
@@ -196,7 +206,7 @@ Plan plan_of(Relation relation, const View& mask) {
                        mark(greater, greater_equal, not_equal), mark(not_equal)}}};
 }
 
-void run_with_alpha(Request request, Stream stream) {
+void run_with_alpha(Request&& request, Stream stream) {
   const ConstView& source = request.source;
   check_view("source", source);
   require(source.channels == 2 || source.channels == 4,
@@ -208,7 +218,7 @@ void run_with_alpha(Request request, Stream stream) {
   const double opaque = is_float(source.type) ? 1 : range_of(source.type).second;
   request.plan.numbers.factors[4] = opaque;
   request.plan.numbers.factors[5] = 1 / opaque;
-  run(request, stream);
+  run(std::move(request), stream);
 }
 
 }  // namespace
@@ -265,9 +275,10 @@ void bitwise(ConstView source, ConstView other, View destination, BitOperation h
 
 void bitwise_constant(ConstView source, View destination, BitOperation how, const Values& constant,
                       const LogicOptions& options, Stream stream) {
-  const Plan plan = plan_of(how, source, options);
+  Request request{
+      plan_of(how, source, options), source, {}, destination, {{{"constant", &constant}}}};
   check_values("constant", constant, source);
-  run({plan, source, {}, destination, {{{"constant", &constant}}}}, stream);
+  run(std::move(request), stream);
 }
 
 void compare_samples(ConstView source, ConstView other, View mask, Relation relation,
