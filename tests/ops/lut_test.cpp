@@ -106,6 +106,28 @@ TEST(Lut, EveryChannelMayHaveItsOwnTableOrNone) {
   }
 }
 
+TEST(Lut, EveryAlphaIsKeptInPlaceAndApart) {
+  Random random;
+  for (const SampleType type : {u8, u16}) {
+    const Image source = noise({random.between(60, 140), 3}, type, 4, random);
+    const Image table = noise({128, 1}, type, 1, random);
+    for (const bool in_place : {false, true}) {
+      const Image before =
+          in_place ? clone(source, Memory::host) : noise(source.size(), type, 4, random);
+      const Image result = result_of({{source, table}, {before}, [=](const Frame& f) {
+                                        const ConstView tables[]{f.in[1], f.in[1], f.in[1]};
+                                        lut_channels(in_place ? ConstView(f.out[0]) : f.in[0],
+                                                     tables, f.out[0], {7}, f.stream);
+                                      }});
+      EXPECT_TRUE(same_bits(result, paint(source.size(), type, 4, [&](int x, int y, int c) {
+                              if (c == 3) return sample_at(before, x, y, c);
+                              return sample_at(
+                                  table, static_cast<int>(sample_at(source, x, y, c)) % 128, 0);
+                            })));
+    }
+  }
+}
+
 /// The spline in its textbook form, with the second derivatives found by iteration.
 double curve_at(double x, const std::vector<double>& levels, std::span<const double> values,
                 const CurveOptions& options) {

@@ -100,7 +100,7 @@ void run_on_gpu(const Plan& plan, Stream stream) {
   using namespace gpu;
   if (plan.index_bytes == 2) return launcher_for<std::uint16_t>(plan.entry_bytes)(plan, stream);
   if (plan.is_palette && plan.channels == 3 && plan.entry_bytes == 1) {
-    return launch(look_up_colours, lookup_shape(plan, 0), stream, plan);
+    return launch(look_up_colours, lookup_shape(plan, 0, true), stream, plan);
   }
   launcher_for<std::uint8_t>(plan.entry_bytes)(plan, stream);
 }

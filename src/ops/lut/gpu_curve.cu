@@ -10,6 +10,8 @@ using namespace lookup;
 
 constexpr int kThreads = 256;
 constexpr int kByteValues = 256;
+/// From this size on, a launch that makes the tables costs less than making them in each block.
+constexpr std::int64_t kBytesForTwoLaunches = 16 << 20;
 
 /// Each block makes the tables. It fetches the points first, since every step of a search in global
 /// memory would queue behind the pixels.
@@ -99,6 +101,7 @@ __global__ void __launch_bounds__(kMostLookupThreads)
     }
   };
   const auto load = [&](const Chunk& chunk) {
+    prefetch_alpha<float>(chunk, plan);
     return load_samples<std::uint32_t, kCount>(plan.source.row(chunk.y), destination.width, chunk);
   };
   const auto use = [&](const Chunk& chunk, Samples<std::uint32_t, kCount> samples) {
@@ -114,9 +117,7 @@ __global__ void __launch_bounds__(kMostLookupThreads)
             floats[i] = one[0];
           });
     }
-    samples = std::bit_cast<decltype(samples)>(floats);
-    if (plan.used_channels < plan.channels) return store_used_channels(samples, chunk, plan);
-    store_samples(samples, chunk, destination.row(chunk.y));
+    store_results(std::bit_cast<decltype(samples)>(floats), samples, chunk, plan);
   };
   for_each_chunk<float>(destination, blockIdx.x, gridDim.x, load, [] { __syncthreads(); }, use);
 }
@@ -128,7 +129,8 @@ void launch_floats(const Plan& plan, const Curves& curves, Stream stream) {
     return launch(follow_floats<false>, lookup_shape(plan, 0), stream, plan, curves, 0);
   }
   allow_shared_bytes(follow_floats<true>, bytes);
-  launch(follow_floats<true>, lookup_shape(plan, bytes), stream, plan, curves, pitch);
+  launch(follow_floats<true>, lookup_shape(plan, bytes, plan.channels == 1), stream, plan, curves,
+         pitch);
 }
 
 }  // namespace
@@ -140,7 +142,8 @@ void run_on_gpu(const Plan& plan, const Curves& curves, Stream stream) {
   using namespace gpu;
   if (curves.source_type == SampleType::f32) return launch_floats(plan, curves, stream);
   if (plan.index_bytes == 1 && plan.entry_bytes == 1 && plan.channels <= kMaxOwnChannels &&
-      curves.most_levels() <= ByteCurves::kMostLevels) {
+      curves.most_levels() <= ByteCurves::kMostLevels &&
+      destination_bytes(plan) < kBytesForTwoLaunches) {
     return launch_lookup<std::uint8_t, std::uint8_t>(plan, ByteCurves{curves}, stream);
   }
   const Scratch tables(plan.table_bytes(), Memory::device, stream);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/cuda/chunks.cuh"
+#include "core/cuda/prefetch.cuh"
 #include "ops/lut/plan.h"
 
 namespace pixact::gpu {
@@ -13,18 +14,49 @@ inline constexpr int kMostLookupThreads = 1024;
 /// Stands for tables that are read where they are.
 struct UnstagedTables {};
 
-/// Writes a chunk, of which the channels from `used_channels` on keep their values.
+/// Writes the samples of a chunk that are in the plan's used channels.
 template <class Entry, int kCount>
 __device__ __noinline__ void store_used_channels(Samples<Entry, kCount> samples, Chunk chunk,
                                                  const lookup::Plan& plan) {
-  std::byte* row = plan.destination.row(chunk.y);
-  const auto old = load_aligned_samples<Entry, kCount>(row, chunk);
   for_each_sample<kCount, kCount>(
       chunk, plan.channels, [](int channel) { return channel; },
       [&](int i, int channel) {
-        if (channel >= plan.used_channels) samples.set(i, old[i]);
+        if (channel >= plan.used_channels) chunk.valid &= ~(1U << i);
       });
-  store_samples(samples, chunk, row);
+  scatter_samples(samples, chunk.valid,
+                  reinterpret_cast<Entry*>(plan.destination.row(chunk.y)) + chunk.first);
+}
+
+/// Asks for what `store_results` will read.
+template <class Entry>
+__device__ __forceinline__ void prefetch_alpha(const Chunk& chunk, const lookup::Plan& plan) {
+  if (plan.used_channels < plan.channels && chunk.is_aligned &&
+      plan.source.data != plan.destination.data) {
+    prefetch(reinterpret_cast<Entry*>(plan.destination.row(chunk.y)) + chunk.first);
+  }
+}
+
+/// Writes what a chunk of `sources` has become. A kept alpha gets its old value back, which in
+/// place is the source's.
+template <class Entry, class Index, int kCount>
+__device__ __forceinline__ void store_results(Samples<Entry, kCount> results,
+                                              const Samples<Index, kCount>& sources,
+                                              const Chunk& chunk, const lookup::Plan& plan) {
+  std::byte* row = plan.destination.row(chunk.y);
+  if (plan.used_channels < plan.channels) {
+    const bool has_pixels = kCount >= 4 && chunk.is_aligned && chunk.first % 4 == 0;
+    if (plan.channels != 4 || plan.used_channels != 3 || !has_pixels) {
+      return store_used_channels(results, chunk, plan);
+    }
+    Samples<Entry, kCount> old;
+    if constexpr (sizeof(Index) == sizeof(Entry)) old = sources;
+    if (sizeof(Index) != sizeof(Entry) || plan.source.data != plan.destination.data) {
+      old.load(reinterpret_cast<Entry*>(row) + chunk.first);
+    }
+#pragma unroll
+    for (int alpha = 3; alpha < kCount; alpha += 4) results.set(alpha, old[alpha]);
+  }
+  store_samples(results, chunk, row);
 }
 
 template <class Entry, class Index, int kCount>
@@ -56,6 +88,7 @@ __global__ void __launch_bounds__(kMostLookupThreads)
   if constexpr (kStages) tables.fetch(plan);
 
   const auto load = [&](const Chunk& chunk) {
+    prefetch_alpha<Entry>(chunk, plan);
     return load_samples<Index, kCount>(plan.source.row(chunk.y), destination.width, chunk,
                                        plan.is_palette ? plan.channels : 1);
   };
@@ -65,7 +98,8 @@ __global__ void __launch_bounds__(kMostLookupThreads)
       __syncthreads();
     }
   };
-  const auto use = [&](const Chunk& chunk, Samples<Index, kCount> indices) {
+  const auto use = [&](const Chunk& chunk, const Samples<Index, kCount>& sources) {
+    Samples<Index, kCount> indices = sources;
     for (std::uint32_t& word : indices.words) word &= index_mask;
     Samples<Entry, kCount> entries{};
     if constexpr (kStages) {
@@ -84,8 +118,7 @@ __global__ void __launch_bounds__(kMostLookupThreads)
     } else {
       entries = look_up_in_place<Entry>(indices, chunk, plan);
     }
-    if (plan.used_channels < plan.channels) return store_used_channels(entries, chunk, plan);
-    store_samples(entries, chunk, destination.row(chunk.y));
+    store_results(entries, sources, chunk, plan);
   };
   for_each_chunk<Entry>(destination, blockIdx.x, gridDim.x, load, stage, use);
 }
@@ -100,21 +133,29 @@ inline std::int64_t destination_bytes(const lookup::Plan& plan) {
          plan.entry_bytes;
 }
 
-/// Enough blocks to fill the GPU once, since each sets up its tables.
-inline LaunchShape lookup_shape(const lookup::Plan& plan, std::size_t shared_bytes) {
-  constexpr std::size_t kSmallTableBytes = 4 << 10;
-  const int threads = shared_bytes <= kSmallTableBytes ? kLookupThreads : kMostLookupThreads;
-  const unsigned blocks =
-      std::min<std::int64_t>(divide_up(destination_bytes(plan), threads * kChunkBytes),
-                             current_device().multiprocessors * (kMostLookupThreads / threads));
-  return {blocks, dim3(threads), shared_bytes};
+/// Enough blocks to fill the GPU once, since each sets up its tables. Where that is quick, more
+/// blocks share the work more evenly.
+inline LaunchShape lookup_shape(const lookup::Plan& plan, std::size_t shared_bytes,
+                                bool sets_up_quickly = false) {
+  const bool is_small = shared_bytes <= (sets_up_quickly ? 4 << 10 : kLookupThreads);
+  const int threads = is_small ? kLookupThreads : kMostLookupThreads;
+  const std::int64_t rounds = divide_up(destination_bytes(plan), threads * kChunkBytes);
+  std::int64_t blocks = current_device().multiprocessors * (kMostLookupThreads / threads);
+  if (is_small && sets_up_quickly) {
+    constexpr int kMostWaves = 32;
+    blocks =
+        std::clamp<std::int64_t>(divide_up(rounds, kChunksInFlight), blocks, kMostWaves * blocks);
+  }
+  return {dim3(std::min(rounds, blocks)), dim3(threads), shared_bytes};
 }
 
 template <class Index, class Entry, class Tables>
 void launch_lookup(const lookup::Plan& plan, const Tables& tables, Stream stream) {
   const std::size_t shared = std::is_same_v<Tables, UnstagedTables> ? 0 : staged_bytes(plan);
   allow_shared_bytes(look_up<Index, Entry, Tables>, shared);
-  launch(look_up<Index, Entry, Tables>, lookup_shape(plan, shared), stream, plan, tables);
+  constexpr bool kAreGiven = std::is_empty_v<Tables>;  // The others are computed.
+  launch(look_up<Index, Entry, Tables>, lookup_shape(plan, shared, kAreGiven), stream, plan,
+         tables);
 }
 
 }  // namespace pixact::gpu
