@@ -76,6 +76,24 @@ struct Case {
         },
         [](int x, int y) { return Point{y, x}; });
   }
+
+  void check_turn(int turns, Random& random) const {
+    const Size size = turned_size(source.size(), turns);
+    check(
+        canvas(size, random),
+        [=](ConstView from, View to, ChannelSet keep, Stream on) {
+          quarter_turn(from, to, turns, {keep}, on);
+        },
+        [&](int x, int y) {
+          Size now = size;
+          for (int i = 0; i < (turns + 8) % 4; ++i) {  // The top right came to the top left.
+            x = std::exchange(y, x);
+            x = now.height - 1 - x;
+            now = {now.height, now.width};
+          }
+          return Point{x, y};
+        });
+  }
 };
 
 /// Walks to the index one step at a time, by the border's definition.
@@ -108,6 +126,17 @@ TEST(Mirror, EveryTypeKeepsItsAlpha) {
   }
 }
 
+TEST(Arrange, EverySingleRowAndColumnMatchesTheReference) {
+  Random random;
+  for (const Size size : {Size{1, 1}, Size{77, 1}, Size{1, 77}}) {
+    for (const Flip flip : {Flip::left_right, Flip::top_bottom, Flip::both}) {
+      Case(size, random).check_mirror(flip, random);
+    }
+    for (const int turns : {1, 3}) Case(size, random).check_turn(turns, random);
+    Case(size, random).check_transpose(random);
+  }
+}
+
 TEST(Transpose, EverySizeOfPixelMatchesTheReference) {
   Random random;
   for (int i = 0; i < case_count(140); ++i) {
@@ -120,25 +149,19 @@ TEST(Transpose, EverySizeOfPixelMatchesTheReference) {
   Case({9, 7}, random, f64, 300).check_transpose(random);
 }
 
+TEST(Transpose, ImagesPastTheCacheMatchTheReference) {
+  Random random;
+  for (const auto& [size, channels] : {std::pair{Size{1031, 1029}, 1}, {Size{601, 599}, 3}}) {
+    Case made(size, random, u8, channels);
+    made.keep_channels = 0;
+    made.check_transpose(random);
+  }
+}
+
 TEST(QuarterTurn, EveryCountTurnsAnticlockwise) {
   Random random;
   for (int turns = -5; turns <= 5; ++turns) {
-    const Case made({random.between(1, 50), random.between(1, 50)}, random);
-    const Size size = turned_size(made.source.size(), turns);
-    made.check(
-        made.canvas(size, random),
-        [=](ConstView from, View to, ChannelSet keep, Stream on) {
-          quarter_turn(from, to, turns, {keep}, on);
-        },
-        [&](int x, int y) {
-          Size now = size;
-          for (int i = 0; i < (turns + 8) % 4; ++i) {  // The top right came to the top left.
-            x = std::exchange(y, x);
-            x = now.height - 1 - x;
-            now = {now.height, now.width};
-          }
-          return Point{x, y};
-        });
+    Case({random.between(1, 50), random.between(1, 50)}, random).check_turn(turns, random);
   }
   Image turned({2, 3}, u8);
   quarter_turn(picture({3, 2}, u8, {1, 2, 3, 4, 5, 6}), turned, 1);

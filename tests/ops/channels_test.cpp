@@ -67,6 +67,27 @@ TEST(Channels, EverySplitMergeAndSwapInPlaceIsExact) {
   }
 }
 
+TEST(Channels, LongRowsAreReversedInPlaceAndApart) {
+  Random random;
+  for (const SampleType type : {u8, u16, f32}) {
+    for (int channels = 2; channels <= 5; ++channels) {
+      const Image source = noise({random.between(200, 300), 2}, type, channels, random);
+      std::vector<double> order(channels);
+      for (int c = 0; c < channels; ++c) order[c] = channels - 1 - c;
+      const Image expected = paint(source.size(), type, channels, [&](int x, int y, int c) {
+        return sample_at(source, x, y, channels - 1 - c);
+      });
+      for (const bool in_place : {false, true}) {
+        const auto reverse = [&](const Frame& f) {
+          select_channels(in_place ? ConstView(f.out[0]) : f.in[0], f.out[0], Values(order), {},
+                          f.stream);
+        };
+        EXPECT_TRUE(same_bits(result_of({{source}, {source}, reverse}), expected));
+      }
+    }
+  }
+}
+
 TEST(Channels, NeverReadsPastTheLastUsedChannel) {
   // The view starts at the third sample, so its last pixel overhangs onto a page that faults.
   constexpr int kWidth = 128;

@@ -7,6 +7,7 @@
 
 #include "core/call.h"
 #include "core/check.h"
+#include "core/rows.h"
 #include "core/sample.h"
 #include "ops/arrange/plan.h"
 #include "ops/recorder.h"
@@ -69,9 +70,36 @@ void run(Call& call, const Plan& plan) {
   call.run([&] { run_on_cpu(plan); }, [&](auto on) { run_on_gpu(plan, on); });
 }
 
+/// The pixels of one row, or of one column with no gaps, in the order of their addresses. It has
+/// more than one row if the image is anything else.
+template <class ViewType>
+ViewType as_row(ViewType line) {
+  if (line.width > 1) return line;
+  if (line.stride < 0) line = upside_down(line);
+  join_rows(line);
+  return line;
+}
+
+/// Moves a row or a column to another, if both can be seen as rows, and says whether it did.
+bool moved_as_row(const ConstView& source, const View& destination, ChannelSet keep_channels,
+                  Stream stream) {
+  const ConstView from = as_row(source);
+  const View to = as_row(destination);
+  if (from.height > 1 || to.height > 1) return false;
+  if ((from.data == source.data) == (to.data == destination.data)) {
+    copy(from, to, {.keep_channels = keep_channels}, stream);
+  } else {
+    mirror(from, to, Flip::left_right, {keep_channels}, stream);
+  }
+  return true;
+}
+
 void transpose_checked(ConstView source, View destination, ChannelSet keep_channels,
                        Stream stream) {
   if (destination.empty()) return;
+  if (source.memory == destination.memory &&
+      moved_as_row(source, destination, keep_channels, stream))
+    return;
   Call call({{"source", &source}}, {{"destination", &destination}}, stream);
   run(call, plan_of(Kind::transpose, source, destination, {}, {}, keep_channels));
 }
@@ -135,6 +163,11 @@ void mirror(ConstView source, View destination, Flip flip, const MoveOptions& op
   const Grid columns = flip == Flip::top_bottom ? Grid{} : backwards(source.width);
   const Grid rows = flip == Flip::left_right ? Grid{} : backwards(source.height);
   if (is_recorded(arrange::Move::mirror, source, destination, columns, rows)) return;
+  if (source.width == 1 && source.height > 1 && source.memory == destination.memory &&
+      moved_as_row(flip == Flip::left_right ? source : upside_down(source), destination,
+                   options.keep_channels, stream)) {
+    return;
+  }
   if (source.data == destination.data && source.stride == destination.stride) {
     return mirror_in_place(destination, flip, options.keep_channels, stream);
   }

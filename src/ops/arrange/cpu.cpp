@@ -23,6 +23,7 @@ using arrange::Plan;
 constexpr int kShuffleBytes = 16;
 constexpr int kPieceBytes = 32 << 10;  // Of a row; it bounds the list of shuffles.
 constexpr int kAheadBytes = 2 << 10;   // For prefetching.
+constexpr int kRowsToShare = 16;       // With fewer, threads share the pieces instead.
 constexpr double kNanosecondsPerByte = 0.05;
 
 /// Any choice of columns, as a list of byte shuffles that suits every size of pixel.
@@ -189,9 +190,14 @@ void gather_columns(const Plan& plan, int left, int right) {
 
 void gather_pixels(const Plan& plan) {
   const int piece = divide_up(kPieceBytes, plan.pixel_bytes);
-  for (int left = 0; left < plan.destination.width; left += piece) {
-    gather_columns(plan, left, std::min(left + piece, plan.destination.width));
-  }
+  const int pieces = divide_up(plan.destination.width, piece);
+  const auto gather_pieces = [&](int begin, int end) {
+    for (int i = begin; i < end; ++i) {
+      gather_columns(plan, i * piece, std::min((i + 1) * piece, plan.destination.width));
+    }
+  };
+  if (plan.destination.height >= kRowsToShare) return gather_pieces(0, pieces);
+  parallel_for(pieces, kNanosecondsPerByte * kPieceBytes * plan.destination.height, gather_pieces);
 }
 
 }  // namespace pixact::HWY_NAMESPACE

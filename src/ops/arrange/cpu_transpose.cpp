@@ -1,5 +1,6 @@
-// Transposing on the CPU, in tiles that fit the first cache.
+// Transposing on the CPU, in tiles that fit the cache.
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstring>
 
@@ -12,7 +13,6 @@
 #include <hwy/highway.h>
 
 #include "core/lanes/cpu.h"
-#include "core/lanes/cpu_transpose.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace pixact::HWY_NAMESPACE {
@@ -20,6 +20,7 @@ namespace {
 
 using arrange::Plan;
 
+constexpr int kBlockBytes = 16;
 constexpr int kCacheLineBytes = 64;
 constexpr int kCachedBytes = 1 << 20;  // Smaller images gain nothing from prefetching.
 constexpr int kStripRows = 16;
@@ -49,20 +50,109 @@ void transpose_pixels(const Plan& plan, const Rect& part) {
   }
 }
 
-/// The same in squares of registers. The last ones overlap those before them.
+/// Each block of 16 bytes comes from a row of its own.
+template <class D>
+LANE_FN hn::Vec<D> load_blocks(D d, const std::byte* from, std::int64_t stride) {
+  if constexpr (hn::MaxLanes(D{}) == kBlockBytes) {
+    return hn::LoadU(d, reinterpret_cast<const std::uint8_t*>(from));
+  } else {
+    const hn::Half<D> half;
+    return hn::Combine(d, load_blocks(half, from + stride, stride),
+                       load_blocks(half, from, stride));
+  }
+}
+
+/// Transposes a square of pixels in each block of a vector. The squares lie one below the other in
+/// the source, so no shuffle crosses a block. Pixels of 3 or 6 bytes are widened meanwhile.
 template <int kBytes>
-void transpose_squares(const Plan& plan, const Rect& part) {
-  const hn::CappedTag<Bits<kBytes>, 16> d;
-  constexpr int kSide = hn::MaxLanes(d);
-  if (part.width < kSide || part.height < kSide) return transpose_pixels<kBytes>(plan, part);
-  for (int down = 0; down < part.height; down += kSide) {
-    const std::int64_t y = part.y + std::min(down, part.height - kSide);
-    for (int across = 0; across < part.width; across += kSide) {
-      const std::int64_t x = part.x + std::min(across, part.width - kSide);
-      transpose_square(d, plan.source.row(x) + y * kBytes, plan.source.stride,
-                       plan.destination.row(y) + x * kBytes, plan.destination.stride);
+class Squares {
+  using Bytes = hn::CappedTag<std::uint8_t, 2 * kBlockBytes>;
+  static constexpr int kWideBytes = std::bit_ceil<unsigned>(kBytes);
+  static constexpr int kBlocks = hn::MaxLanes(Bytes{}) / kBlockBytes;
+
+ public:
+  static constexpr int kHeight = kBlockBytes / kWideBytes;  // In the destination.
+  static constexpr int kWidth = kBlocks * kHeight;
+  static constexpr int kPixelsRead = divide_up(kBlockBytes, kBytes);
+
+  static LANE_FN void transpose(const std::byte* from, std::int64_t from_stride, std::byte* to,
+                                std::int64_t to_stride) {
+    const Bytes bytes;
+    const hn::Repartition<Bits<kWideBytes>, Bytes> d;
+    hn::Vec<decltype(d)> rows[kHeight];
+    LANE_UNROLL
+    for (int i = 0; i < kHeight; ++i) {
+      const auto row = load_blocks(bytes, from + i * from_stride, kHeight * from_stride);
+      rows[i] = hn::BitCast(d, respaced<kBytes, kWideBytes>(row));
+    }
+    LANE_UNROLL
+    for (int shuffled = 1; shuffled < kHeight; shuffled *= 2) {  // Perfect shuffles.
+      hn::Vec<decltype(d)> next[kHeight];
+      LANE_UNROLL
+      for (int i = 0; i < kHeight / 2; ++i) {
+        next[2 * i] = hn::InterleaveLower(d, rows[i], rows[i + kHeight / 2]);
+        next[2 * i + 1] = hn::InterleaveUpper(d, rows[i], rows[i + kHeight / 2]);
+      }
+      LANE_UNROLL
+      for (int i = 0; i < kHeight; ++i) rows[i] = next[i];
+    }
+    LANE_UNROLL
+    for (int i = 0; i < kHeight; ++i) {
+      store(respaced<kWideBytes, kBytes>(hn::BitCast(bytes, rows[i])), to + i * to_stride);
     }
   }
+
+ private:
+  /// Moves each block's pixels from kFrom to kTo bytes apart.
+  template <int kFrom, int kTo>
+  static LANE_FN hn::Vec<Bytes> respaced(hn::Vec<Bytes> pixels) {
+    if constexpr (kFrom == kTo) return pixels;
+    static constexpr auto kPicks = [] {
+      std::array<std::uint8_t, kBlockBytes> picks{};
+      for (int i = 0; i < kBlockBytes; ++i) picks[i] = (i / kTo * kFrom + i % kTo) % kBlockBytes;
+      return picks;
+    }();
+    return hn::TableLookupBytes(pixels, hn::LoadDup128(Bytes{}, kPicks.data()));
+  }
+
+  static LANE_FN void store(hn::Vec<Bytes> row, std::byte* to) {
+    auto* bytes = reinterpret_cast<std::uint8_t*>(to);
+    if constexpr (kBytes == kWideBytes) return hn::StoreU(row, Bytes{}, bytes);
+    if constexpr (kBlocks == 2) {  // Closes the gap between the blocks.
+      const hn::Repartition<std::int32_t, Bytes> d;
+      static constexpr std::int32_t kPicks[]{0, 1, 2, 4, 5, 6, 6, 6};
+      row = hn::BitCast(Bytes{},
+                        hn::TableLookupLanes(hn::BitCast(d, row), hn::SetTableIndices(d, kPicks)));
+    }
+    const hn::Half<Bytes> half;
+    const hn::Half<decltype(half)> quarter;
+    hn::StoreU(hn::LowerHalf(half, row), half, bytes);
+    hn::StoreU(hn::LowerHalf(quarter, hn::UpperHalf(half, row)), quarter,
+               bytes + hn::MaxLanes(half));
+  }
+};
+
+/// `transpose_pixels` in registers. The last squares overlap those before them.
+template <int kBytes>
+void transpose_squares(const Plan& plan, const Rect& part) {
+  using Step = Squares<kBytes>;
+  const int height =
+      std::min(part.height, plan.destination.height - part.y + Step::kHeight - Step::kPixelsRead);
+  if (part.width < Step::kWidth || height < Step::kHeight)
+    return transpose_pixels<kBytes>(plan, part);
+  const ConstPlane source = plan.source;  // Copies, which stores cannot alias.
+  const Plane destination = plan.destination;
+  const auto [left, top, width, whole_height] = part;
+  for (int down = 0; down < height; down += Step::kHeight) {
+    const int y = top + std::min(down, height - Step::kHeight);
+    for (int across = 0; across < width; across += Step::kWidth) {
+      const int x = left + std::min(across, width - Step::kWidth);
+      Step::transpose(source.row(x) + std::int64_t{y} * kBytes, source.stride,
+                      destination.row(y) + std::int64_t{x} * kBytes, destination.stride);
+    }
+  }
+  if (height < whole_height)
+    transpose_pixels<kBytes>(plan, {left, top + height, width, whole_height - height});
 }
 
 auto transposer_for(const Plan& plan) {
@@ -72,11 +162,11 @@ auto transposer_for(const Plan& plan) {
     case 2:
       return transpose_squares<2>;
     case 3:
-      return transpose_pixels<3>;
+      return transpose_squares<3>;
     case 4:
       return transpose_squares<4>;
     case 6:
-      return transpose_pixels<6>;
+      return transpose_squares<6>;
     case 8:
       return transpose_squares<8>;
     case 12:
@@ -106,20 +196,27 @@ Rect strip_of(const Rect& whole, int index, int count) {
           index + 1 == count ? whole.height - index * rows : rows};
 }
 
+/// In the destination. Memory is quicker to read in long runs, and the cache in short ones.
+Size tile_size(int pixel_bytes, bool is_large) {
+  if (pixel_bytes > 4) return {32, 32};
+  if (is_large) return {128, 256};
+  return pixel_bytes == 1 ? Size{128, 128} : Size{64, 64};
+}
+
 }  // namespace
 
 void transpose_tiles(const Plan& plan) {
-  const int side = plan.pixel_bytes == 1 ? 128 : plan.pixel_bytes <= 4 ? 64 : 32;
-  const int across = divide_up(plan.destination.width, side);
-  const auto tile_at = [&](std::int64_t index) {
-    const int x = static_cast<int>(index % across) * side;
-    const int y = static_cast<int>(index / across) * side;
-    return Rect{x, y, std::min(side, plan.destination.width - x),
-                std::min(side, plan.destination.height - y)};
-  };
-  const auto transpose_tile = transposer_for(plan);
   const bool is_large =
       1.0 * plan.source.width * plan.source.height * plan.pixel_bytes > kCachedBytes;
+  const Size size = tile_size(plan.pixel_bytes, is_large);
+  const int across = divide_up(plan.destination.width, size.width);
+  const auto tile_at = [&](std::int64_t index) {
+    const int x = static_cast<int>(index % across) * size.width;
+    const int y = static_cast<int>(index / across) * size.height;
+    return Rect{x, y, std::min(size.width, plan.destination.width - x),
+                std::min(size.height, plan.destination.height - y)};
+  };
+  const auto transpose_tile = transposer_for(plan);
   // The processor cannot foresee a walk down so many rows. Asking for a whole tile at once would
   // stall it, so each strip asks for a strip of the next tile.
   const auto transpose_ahead = [&](const Rect& tile, const Rect& next) {
@@ -131,8 +228,8 @@ void transpose_tiles(const Plan& plan) {
       transpose_tile(plan, strip_of(tile, i, strips));
     }
   };
-  parallel_for(std::int64_t{across} * divide_up(plan.destination.height, side),
-               kNanosecondsPerByte * side * side * plan.pixel_bytes,
+  parallel_for(std::int64_t{across} * divide_up(plan.destination.height, size.height),
+               kNanosecondsPerByte * size.width * size.height * plan.pixel_bytes,
                [&](std::int64_t begin, std::int64_t end) {
                  for (std::int64_t index = begin; index < end; ++index) {
                    is_large ? transpose_ahead(tile_at(index), tile_at(std::min(index + 1, end - 1)))

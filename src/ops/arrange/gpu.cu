@@ -109,11 +109,17 @@ __global__ void __launch_bounds__(kThreads, 4)
     fill |= unit_at<Unit>(plan.fill + units.byte[i]) << i * Units::kBits;
     if (column == kFillIndex) filled |= Word{static_cast<Unit>(~0U)} << i * Units::kBits;
   }
-  if (threadIdx.x % kWarpSize < rows) prefetch(from[0] + lanes_offset);
-  await_previous_kernel();
-
   std::byte* to = plan.destination.row(top) + x;
   const std::int64_t to_step = kWordBytes * plan.destination.stride;
+  const int lane = threadIdx.x % kWarpSize;
+  if constexpr (kKeepsAlpha) {
+    prefetch(from[0] + __shfl_sync(kAllLanes, lanes_offset, lane % kRowsAtOnce));
+    if (lane < rows) prefetch(to + lane * to_step);
+  } else if (lane < rows) {
+    prefetch(from[0] + lanes_offset);
+  }
+  await_previous_kernel();
+
   const bool has_alpha =
       kKeepsAlpha && units.all_chosen && units.byte[0] + kWordBytes == plan.pixel_bytes;
   const Word kept = has_alpha ? ~Word{0} << (32 - 8 * plan.sample_bytes) : 0;
@@ -157,27 +163,40 @@ struct TransposedTile {
 __device__ __forceinline__ void stage_words(const Plan& plan, const TransposedTile& tile, int top,
                                             int rows, std::int64_t x, int bytes, Word* shared) {
   constexpr int kWarps = kThreads / kWarpSize;
+  const std::int64_t row_bytes = std::int64_t{plan.source.width} * plan.pixel_bytes;
+  const auto is_in_row = [&](int start) {
+    return x + start >= 0 && x + start + kWordBytes <= row_bytes;
+  };
   const int first_row = threadIdx.x / kWarpSize;
   const std::byte* run = plan.source.row(top + first_row) + x;
-  const std::int64_t row_bytes = std::int64_t{plan.source.width} * plan.pixel_bytes;
   for (int word = threadIdx.x % kWarpSize; word * kWordBytes - byte_in_word(run) < bytes;
        word += kWarpSize) {
     const int start = word * kWordBytes - byte_in_word(run);
-    const bool is_whole = x + start >= 0 && x + start + kWordBytes <= row_bytes;
+    if (!is_in_row(start)) continue;
     const std::byte* from = run + start;
     Word* to = shared + tile.start_of(first_row) + word;
     for (int row = first_row; row < rows; row += kWarps) {
-      if (is_whole) {
-        __pipeline_memcpy_async(to, from, kWordBytes);
-      } else {
-#pragma unroll
-        for (int i = 0; i < kWordBytes; ++i) {
-          if (start + i >= 0 && start + i < bytes) reinterpret_cast<std::byte*>(to)[i] = from[i];
-        }
-      }
+      __pipeline_memcpy_async(to, from, kWordBytes);
       from += kWarps * plan.source.stride;
       to += tile.start_of(kWarps);
     }
+  }
+
+  // A run's first or last word may overhang the row. Each has a thread, so that none waits for
+  // another.
+  const int row = threadIdx.x / 2;
+  const bool is_last = threadIdx.x % 2 == 1;
+  run = plan.source.row(top + row) + x;
+  const int word = is_last ? (byte_in_word(run) + bytes - 1) / kWordBytes : 0;
+  const int start = word * kWordBytes - byte_in_word(run);
+  if (row < rows && (word > 0 || !is_last) && !is_in_row(start)) {
+    Word part = 0;
+#pragma unroll
+    for (int i = 0; i < kWordBytes; ++i) {
+      if (start + i >= 0 && start + i < bytes)
+        part |= unit_at<std::uint8_t>(run + start + i) << 8 * i;
+    }
+    shared[tile.start_of(row) + word] = part;
   }
   await_block_load();
 }
@@ -226,8 +245,10 @@ __global__ void __launch_bounds__(kThreads)
 TransposedTile tile_for(const Plan& plan) {
   const int bytes = plan.pixel_bytes;
   const int width = kWarpSize * kWordBytes / std::min(bytes & -bytes, kWordBytes);
+  // The rows of 40 pixels of three bytes nearly fill a pitch.
+  const int tallest = bytes <= 2 ? 128 : bytes == 3 ? 40 : bytes <= 8 ? 64 : 32;
   const int slack = (misalignment(plan.source.data) | plan.source.stride) % kWordBytes != 0 ? 1 : 0;
-  for (int height = bytes <= 2 ? 128 : 64; height >= 8; height /= 2) {
+  for (int height = tallest; height >= 8; height /= 2) {
     const int pitch = round_up(height * bytes / kWordBytes + slack, kWarpSize);
     const TransposedTile tile{{width, height}, pitch, bytes};
     const std::int64_t tiles = std::int64_t{divide_up(plan.destination.width, width)} *
@@ -251,7 +272,8 @@ void launch_with(const Plan& plan, Stream stream) {
     }
     std::swap(shape.column_step, shape.row_step);
   }
-  const dim3 block(kThreads / kWordBytes, kWordBytes);
+  const int block_rows = destination.height == 1 ? 1 : kWordBytes;
+  const dim3 block(kThreads / block_rows, block_rows);
   const int slack = (misalignment(destination.data) | destination.stride) % kWordBytes != 0 ? 3 : 0;
   const std::int64_t bytes = std::int64_t{destination.width} * plan.pixel_bytes + slack;
   const std::int64_t across = divide_up(bytes, block.x * kWordBytes);
