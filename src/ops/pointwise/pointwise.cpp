@@ -206,7 +206,7 @@ Plan plan_of(Relation relation, const View& mask) {
                        mark(greater, greater_equal, not_equal), mark(not_equal)}}};
 }
 
-void run_with_alpha(Request&& request, Stream stream) {
+void run_with_alpha(Request request, Stream stream) {
   const ConstView& source = request.source;
   check_view("source", source);
   require(source.channels == 2 || source.channels == 4,
@@ -218,7 +218,7 @@ void run_with_alpha(Request&& request, Stream stream) {
   const double opaque = is_float(source.type) ? 1 : range_of(source.type).second;
   request.plan.numbers.factors[4] = opaque;
   request.plan.numbers.factors[5] = 1 / opaque;
-  run(std::move(request), stream);
+  run(Request(request), stream);
 }
 
 }  // namespace
@@ -275,10 +275,10 @@ void bitwise(ConstView source, ConstView other, View destination, BitOperation h
 
 void bitwise_constant(ConstView source, View destination, BitOperation how, const Values& constant,
                       const LogicOptions& options, Stream stream) {
-  Request request{
-      plan_of(how, source, options), source, {}, destination, {{{"constant", &constant}}}};
+  check_view("source", source);
   check_values("constant", constant, source);
-  run(std::move(request), stream);
+  run({plan_of(how, source, options), source, {}, destination, {{{"constant", &constant}}}},
+      stream);
 }
 
 void compare_samples(ConstView source, ConstView other, View mask, Relation relation,
