@@ -13,7 +13,7 @@
 #define HWY_TARGET_INCLUDE "pipeline/cpu_bilinear.cpp"
 #include <hwy/foreach_target.h>
 
-#include "ops/pointwise/cpu_blocks.h"
+#include "ops/pointwise/cpu_cast.h"
 
 #define RESIZE_UNROLL(count)
 
@@ -122,16 +122,6 @@ LANE_FN Word byte_from(V sum, const ColumnWeights& across) {
   return round_to<std::uint8_t>(fused(sum, scale, splat<V>(-kByteOffset)));
 }
 
-/// One channel's operands, for `compute`.
-struct Operands {
-  V samples;
-  const pointwise::Numbers<float>& numbers;
-  int channel;
-
-  [[nodiscard]] LANE_FN V a() const { return samples; }
-  [[nodiscard]] LANE_FN V constant(int k) const { return splat<V>(numbers.constants[k][channel]); }
-};
-
 /// Pixels of u8, or planes of the cast's type.
 template <class Out>
 struct ResultRow {
@@ -146,11 +136,9 @@ struct ResultRow {
       store_pixels<1>(bytes, data + x * kChannels);
     } else {
       for_each_index<kChannels>([&](int c) {
-        const Operands in{float_from(bytes[c]) - splat<V>(kRounder<float>), cast, c};
-        const Word samples[]{round_to<Out>(blocks::compute<pointwise::Op::cast, V>(in))};
         std::byte* to = data + c * plane_stride + x * sizeof(Out);
         __builtin_prefetch(to + stride, 1);
-        store_pixels<sizeof(Out)>(samples, to);
+        store_cast<Out>({float_from(bytes[c]) - splat<V>(kRounder<float>), cast, c}, to);
       });
     }
   }

@@ -6,27 +6,15 @@
 #define HWY_TARGET_INCLUDE "ops/pointwise/cpu_planes.cpp"
 #include <hwy/foreach_target.h>
 
-#include "ops/pointwise/cpu_blocks.h"
+#include "ops/pointwise/cpu_cast.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace pixact::HWY_NAMESPACE {
 namespace {
 
-using V = Lanes<float>;
-
 constexpr int kChannels = 3;
 constexpr int kPixels = kLanes<std::uint8_t>;
 constexpr int kPrefetchBytes = 1024;
-
-/// One channel's operands, for `compute`.
-struct Operands {
-  V samples;
-  const pointwise::Numbers<float>& numbers;
-  int channel;
-
-  [[nodiscard]] LANE_FN V a() const { return samples; }
-  [[nodiscard]] LANE_FN V constant(int k) const { return splat<V>(numbers.constants[k][channel]); }
-};
 
 template <class Out>
 void cast_rows(const pointwise::Numbers<float> numbers, const ConstPlane source, const Plane first,
@@ -48,10 +36,7 @@ void cast_rows(const pointwise::Numbers<float> numbers, const ConstPlane source,
           if (i * sizeof(Out) % blocks::kCacheLineBytes == 0) {
             __builtin_prefetch(to + i * sizeof(Out) + kPrefetchBytes, 1);
           }
-          const V real = blocks::load_as<float>(samples + i);
-          const Words<V> words[] = {
-              round_to<Out>(blocks::compute<pointwise::Op::cast, V>(Operands{real, numbers, c}))};
-          store_pixels<sizeof(Out)>(words, to + i * sizeof(Out));
+          store_cast<Out>({blocks::load_as<float>(samples + i), numbers, c}, to + i * sizeof(Out));
         }
       }
     }
