@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstring>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "core/threads.h"
@@ -28,16 +29,16 @@ namespace {
 
 #include "ops/resize/math.inc"
 
+using resizing::kCacheLineBytes;
 using resizing::kSamplesAtOnce;
 using resizing::Plan;
 using resizing::RowMaker;
 using resizing::Tables;
 using resizing::Window;
 
-constexpr int kVectorsAtOnce = 4;    // In the first pass.
-constexpr int kSpareColumns = 192;   // Lets a band go this far before it slides its columns.
-constexpr int kPrefetchBytes = 128;  // The processor does not follow so many rows by itself.
-constexpr int kCacheLineBytes = 64;
+constexpr int kVectorsAtOnce = 4;      // In the first pass.
+constexpr int kSpareColumns = 192;     // Lets a band go this far before it slides its columns.
+constexpr int kPrefetchBytes = 128;    // The processor does not follow so many rows by itself.
 constexpr int kCachedBytes = 1 << 20;  // A smaller source is likely to be in a near cache.
 
 template <class Word>
@@ -325,22 +326,33 @@ namespace pixact {
 
 HWY_EXPORT(prepare_resize);
 
-resizing::RowMaker resizing::prepare_on_cpu(const Plan& plan) {
-  if (RowMaker by_permutes = prepare_for_permutes(plan)) return by_permutes;
-  if (RowMaker for_bytes = prepare_for_bytes(plan)) return for_bytes;
-  return HWY_DYNAMIC_DISPATCH(prepare_resize)(plan);
+namespace {
+
+/// The maker, and the rows of which it makes a multiple without waste.
+std::pair<resizing::RowMaker, int> best_maker(const resizing::Plan& plan) {
+  using namespace resizing;
+  for (const auto prepare : {prepare_for_halves, prepare_for_permutes, prepare_for_bytes}) {
+    if (RowMaker maker = prepare(plan)) return {std::move(maker), 4};
+  }
+  return {HWY_DYNAMIC_DISPATCH(prepare_resize)(plan), kBandRows};
 }
 
+}  // namespace
+
+resizing::RowMaker resizing::prepare_on_cpu(const Plan& plan) { return best_maker(plan).first; }
+
 void resizing::run_on_cpu(const Plan& plan) {
-  const RowMaker make_rows = prepare_on_cpu(plan);
+  constexpr double kNanosecondsPerTap = 0.02;
+  const auto [make_rows, band] = best_maker(plan);
   const Plane& whole = plan.destination;
-  const double vectors = plan.channels * ((plan.rows.taps + 4.0) * plan.source.width +
-                                          (plan.columns.taps + 4.0) * whole.width);
-  parallel_for(divide_up(whole.height, kBandRows), 0.3 * vectors, [&](int begin, int end) {
-    const int top = begin * kBandRows;
-    const int rows = std::min(end * kBandRows, whole.height) - top;
-    make_rows(plan.source, 0, {whole.row(top), whole.stride, whole.width, rows}, top);
-  });
+  const double row_taps = plan.channels * ((plan.rows.taps + 4.0) * plan.source.width +
+                                           (plan.columns.taps + 4.0) * whole.width);
+  parallel_for(divide_up(whole.height, band), kNanosecondsPerTap * row_taps * band,
+               [&](int begin, int end) {
+                 const int top = begin * band;
+                 const int rows = std::min(end * band, whole.height) - top;
+                 make_rows(plan.source, 0, {whole.row(top), whole.stride, whole.width, rows}, top);
+               });
 }
 
 }  // namespace pixact

@@ -5,6 +5,7 @@
 #include <array>
 #include <memory>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "ops/resize/cpu_tables.h"
@@ -17,6 +18,7 @@
 
 #include "core/lanes/cpu.h"
 #include "ops/resize/cpu_samples.h"
+#include "ops/resize/cpu_slots.h"
 
 #define RESIZE_UNROLL(count)
 
@@ -37,62 +39,33 @@ constexpr int kSamples = kLanes<float>;
 constexpr int kVectorsAtOnce = 4;  // They round to one vector of bytes.
 constexpr int kRowsAtOnce = 2;     // They share the loads of the table.
 
-/// Where the lanes of a vector find their taps, and with what weights.
-struct Columns {
-  HWY_ALIGN std::uint32_t picks[kSamples];  ///< The left tap in its block, and three zeros.
-  float weights[2][kSamples];
-  float scales[kSamples];
+/// Its picks are those of a shuffle: a byte of the quad's block, and three zeros.
+struct Tables : SlotTable {
+  std::vector<std::int32_t> blocks;  ///< Where each quad's block starts in a source row.
 };
 
-struct Tables {
-  std::vector<Columns> columns;
-  std::vector<int> blocks;  ///< Where each quad's block starts in a source row.
-  int pixel_lanes;          ///< A lane past the pixel's channels repeats the last.
-};
-
-/// Nothing if the taps of some quad lie too far apart. Lanes past the row repeat its last sample.
+/// Nothing if the taps of some quad lie too far apart.
 std::optional<Tables> tables_for(const Plan& plan, const AxisTable<float>& pixels,
                                  int pixel_lanes) {
-  const int channels = plan.channels;
-  const int taps = plan.columns.taps;
-  const int last_block = plan.source.width * channels - kBlockBytes;
-  const int vectors =
-      round_up(divide_up(plan.destination.width * pixel_lanes, kSamples), kVectorsAtOnce);
-  Tables tables{std::vector<Columns>(vectors), std::vector<int>(vectors * (kSamples / kQuad)),
-                pixel_lanes};
-  int pixel = 0;
-  int lane = 0;
-  for (std::size_t quad = 0; quad < tables.blocks.size(); ++quad) {
-    Columns& vector = tables.columns[quad * kQuad / kSamples];
-    const std::size_t first_lane = quad * kQuad % kSamples;
-    std::array<int, kQuad> firsts{};
-    for (int i = 0; i < kQuad; ++i) {
-      firsts[i] = pixels.windows[pixel].first * channels + std::min(lane, channels - 1);
-      vector.weights[0][first_lane + i] = pixels.weights[taps * pixel];
-      vector.weights[1][first_lane + i] = pixels.weights[taps * pixel + taps - 1];
-      vector.scales[first_lane + i] = pixels.windows[pixel].scale;
-      if (lane + 1 < pixel_lanes) {
-        ++lane;
-      } else if (pixel + 1 < plan.destination.width) {
-        lane = 0, ++pixel;
-      }
+  constexpr std::int32_t kZeros = -0x7F7F8000;  // 0x80 in each of the three high bytes.
+  const Tag<std::int32_t> d;
+  const auto last_block = hn::Set(d, plan.source.width * plan.channels - kBlockBytes);
+  Tables tables{{plan, pixels, false, pixel_lanes, kVectorsAtOnce}, {}};
+  tables.blocks.reserve(tables.scales.size() * kSamples / kQuad);
+  for (std::size_t first = 0; first < tables.slots.size(); first += tables.taps) {
+    auto block = hn::Min(hn::Load(d, tables.slots[first].picks), last_block);
+    block = hn::Min(block, hn::Reverse2(d, block));
+    block = hn::Min(block, hn::Reverse4(d, block));
+    for (Slot& slot : std::span(&tables.slots[first], tables.taps)) {
+      const auto picks = hn::Load(d, slot.picks) - block;
+      if (!hn::AllTrue(d, picks < hn::Set(d, kBlockBytes))) return {};
+      hn::Store(picks + hn::Set(d, kZeros), d, slot.picks);
     }
-    const int block = tables.blocks[quad] = std::min(std::ranges::min(firsts), last_block);
-    if (std::ranges::max(firsts) + (taps - 1) * channels - block >= kBlockBytes) return {};
-    for (int i = 0; i < kQuad; ++i) vector.picks[first_lane + i] = 0x80808000 + (firsts[i] - block);
+    HWY_ALIGN std::int32_t starts[kSamples];
+    hn::Store(block, d, starts);
+    for (int lane = 0; lane < kSamples; lane += kQuad) tables.blocks.push_back(starts[lane]);
   }
   return tables;
-}
-
-template <class D>
-LANE_FN hn::Vec<D> load_blocks(D d, const std::uint8_t* row, const int* starts) {
-  if constexpr (hn::MaxLanes(D{}) <= kBlockBytes) {
-    return hn::LoadU(d, row + starts[0]);
-  } else {
-    const hn::Half<D> half;
-    return hn::Combine(d, load_blocks(half, row, starts + hn::MaxLanes(half) / kBlockBytes),
-                       load_blocks(half, row, starts));
-  }
 }
 
 /// A destination row, and the two source rows that it blends.
@@ -101,12 +74,13 @@ struct Row {
   float weights[2];
   float scale;
   std::uint8_t* destination;
+  std::int64_t ahead;  ///< From each tap to a row that will be needed next.
 };
 
 /// Takes each step for all the vectors before the next, since one vector's are a long chain.
 template <int kColumnTaps>
-LANE_FN Lanes<std::uint8_t> blend(const Row& row, const Columns* columns, const int* blocks,
-                                  Lanes<std::uint32_t> next_pixel) {
+LANE_FN Lanes<std::uint8_t> blend(const Row& row, const Slot* slots, const Scales* scales,
+                                  const std::int32_t* blocks) {
   const Tag<float> d;
   const Tag<std::int32_t> ints;
   V sums[kVectorsAtOnce][kColumnTaps];
@@ -116,11 +90,10 @@ LANE_FN Lanes<std::uint8_t> blend(const Row& row, const Columns* columns, const 
     LANE_UNROLL
     for (int i = 0; i < kVectorsAtOnce; ++i) {
       const auto bytes =
-          load_blocks(Tag<std::uint8_t>{}, row.taps[tap], blocks + i * kSamples / kQuad);
-      const auto left = hn::Load(Tag<std::uint32_t>{}, columns[i].picks);
+          load_blocks(Tag<std::uint8_t>{}, row.taps[tap], blocks + i * kSamples / kQuad, 1);
       LANE_UNROLL
       for (int side = 0; side < kColumnTaps; ++side) {
-        const auto picks = hn::BitCast(ints, side == 0 ? left : left + next_pixel);
+        const auto picks = hn::Load(ints, slots[i * kColumnTaps + side].picks);
         const V samples = hn::ConvertTo(d, hn::TableLookupBytesOr0(bytes, picks));
         sums[i][side] = tap == 0 ? weight * samples : fused(weight, samples, sums[i][side]);
       }
@@ -133,13 +106,13 @@ LANE_FN Lanes<std::uint8_t> blend(const Row& row, const Columns* columns, const 
     for (int i = 0; i < kVectorsAtOnce; ++i) {
       const V sum = sums[i][side];
       const V kept = finish_rows<std::uint8_t>(sum, sum, row.scale, 1) - splat<V>(kByteRounder);
-      const V weight = hn::Load(d, columns[i].weights[side]);
+      const V weight = hn::Load(d, slots[i * kColumnTaps + side].weights);
       across[i] = side == 0 ? weight * kept : fused(weight, kept, across[i]);
     }
   }
   LANE_UNROLL
   for (int i = 0; i < kVectorsAtOnce; ++i) {
-    const V scale = hn::Load(d, columns[i].scales);
+    const V scale = hn::Load(d, scales[i].lanes);
     across[i] = finish_columns<std::uint8_t>(across[i], across[i], scale, 1);
   }
   return bytes_by_vector(across);
@@ -148,20 +121,26 @@ LANE_FN Lanes<std::uint8_t> blend(const Row& row, const Columns* columns, const 
 using Rows = std::array<Row, kRowsAtOnce>;
 
 template <int kColumnTaps>
-HWY_NOINLINE void blend_rows(const Tables& tables, const Rows rows, int channels, int samples) {
-  const auto next_pixel = splat<Lanes<std::uint32_t>>(channels);
-  const Columns* columns = tables.columns.data();
-  const int* blocks = tables.blocks.data();
+HWY_NOINLINE void blend_rows(const Tables& tables, const Rows rows) {
+  const int samples = tables.samples;
+  const Slot* slots = tables.slots.data();
+  const Scales* scales = tables.scales.data();
+  const std::int32_t* blocks = tables.blocks.data();
   for (int x = 0; x < samples; x += kVectorsAtOnce * kSamples) {
     for (const Row& row : rows) {
-      const auto result = blend<kColumnTaps>(row, columns, blocks, next_pixel);
+      for (const std::uint8_t* tap : row.taps) {
+        __builtin_prefetch(tap + row.ahead + blocks[0], 0, 2);
+        __builtin_prefetch(tap + row.ahead + blocks[kVectorsAtOnce * kSamples / kQuad / 2], 0, 2);
+      }
+      const auto result = blend<kColumnTaps>(row, slots, scales, blocks);
       if (samples - x >= kLanes<std::uint8_t>) {
         hn::StoreU(result, Tag<std::uint8_t>{}, row.destination + x);
       } else {
         hn::StoreN(result, Tag<std::uint8_t>{}, row.destination + x, samples - x);
       }
     }
-    columns += kVectorsAtOnce;
+    slots += kVectorsAtOnce * kColumnTaps;
+    scales += kVectorsAtOnce;
     blocks += kVectorsAtOnce * kSamples / kQuad;
   }
 }
@@ -187,14 +166,16 @@ struct Resizer {
     const int taps = plan.rows.taps;
     const auto* upper =
         reinterpret_cast<const std::uint8_t*>(source.row(down.windows[y].first - first));
+    const int later = down.windows[std::min(y + kRowsAtOnce, plan.destination.height - 1)].first;
     return {{upper, upper + (taps - 1) * source.stride},
             {down.weights[taps * y], taps == 2 ? down.weights[2 * y + 1] : 0},
             down.windows[y].scale,
-            reinterpret_cast<std::uint8_t*>(to)};
+            reinterpret_cast<std::uint8_t*>(to),
+            (later - down.windows[y].first) * source.stride};
   }
 
   void make(const ConstPlane& source, int first, const Plane& destination, int top) const {
-    const int samples = destination.width * tables.pixel_lanes;
+    const int samples = tables.samples;
     const bool is_padded = tables.pixel_lanes != plan.channels;
     std::vector<std::byte> padded(is_padded ? std::size_t{kRowsAtOnce} * samples : 0);
     for (int y = 0; y < destination.height; y += kRowsAtOnce) {
@@ -205,8 +186,7 @@ struct Resizer {
         rows[i] = row_at(top + row, source, first,
                          is_padded ? &padded[std::size_t{1} * i * samples] : destination.row(row));
       }
-      (plan.columns.taps == 1 ? blend_rows<1> : blend_rows<2>)(tables, rows, plan.channels,
-                                                               samples);
+      (plan.columns.taps == 1 ? blend_rows<1> : blend_rows<2>)(tables, rows);
       for (int i = 0; is_padded && i < count; ++i) {
         drop_fourth_channel(rows[i].destination, destination.width,
                             reinterpret_cast<std::uint8_t*>(destination.row(y + i)));

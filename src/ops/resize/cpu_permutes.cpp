@@ -17,6 +17,7 @@
 
 #include "core/lanes/cpu.h"
 #include "ops/resize/cpu_samples.h"
+#include "ops/resize/cpu_slots.h"
 
 #define RESIZE_UNROLL(count)
 
@@ -27,6 +28,7 @@ namespace {
 #include "ops/resize/math.inc"
 
 using resizing::AxisTable;
+using resizing::kCacheLineBytes;
 using resizing::Plan;
 using V = Lanes<float>;
 
@@ -36,7 +38,6 @@ constexpr int kMaxTaps = 4;
 constexpr int kAtOnce = 4;  // Vectors in the first pass, and rows in the second.
 constexpr int kGroup = kAtOnce * kSamples;
 constexpr int kChunkSamples = 1024;  // Of a source row. Four such rows stay in the nearest cache.
-constexpr int kCacheLineBytes = 64;
 constexpr int kKeptPitch = kChunkSamples + kGroup + 3 * kSamples;
 
 using Kept = float[kAtOnce][kKeptPitch];
@@ -53,15 +54,12 @@ bool goes_by_pixels(const Plan& plan) {
          (!kPermutesFreely || plan.columns.shrink() > 1.6);
 }
 
-int tap_in_slot(int slot, int anchor, bool anchored) {
-  return anchored ? tap_in<float>(slot, anchor) : slot;
-}
-
 /// The source rows of one destination row, by slot.
 struct Rows {
   const std::byte* starts[kMaxTaps];
   float weights[kMaxTaps];
   float scale;
+  std::int64_t ahead;  ///< From each to a row that will be needed next.
 };
 
 template <class T>
@@ -73,7 +71,7 @@ struct RowSlots {
     const std::byte* from = rows.starts[tap + kFirstSummed<T>] + x * sizeof(T);
     LANE_UNROLL
     for (int byte = 0; byte < int{kGroup * sizeof(T)}; byte += kCacheLineBytes) {
-      __builtin_prefetch(from + kChunkSamples * sizeof(T) + byte, 0, 2);  // For the next chunk.
+      __builtin_prefetch(from + rows.ahead + byte, 0, 2);
     }
     LANE_UNROLL
     for (int i = 0; i < kAtOnce; ++i) samples[i] = load_samples<T>(from + i * kSamples * sizeof(T));
@@ -108,50 +106,17 @@ HWY_NOINLINE void blend_rows(const Rows& shared_rows, int taps, const Chunk chun
   }
 }
 
-/// One slot of a vector of the destination.
-struct Slot {
-  HWY_ALIGN std::int32_t picks[kSamples];  ///< From its start.
-  float weights[kSamples];
-};
-
-struct Scales {
-  HWY_ALIGN float lanes[kSamples];
-};
-
-struct Columns {
-  std::vector<Slot> slots;  ///< By vector, then by slot.
-  std::vector<int> starts;  ///< Of each slot, in the source row.
-  std::vector<Scales> scales;
+struct Columns : SlotTable {
+  std::vector<int> starts;  ///< Of each slot, in the source row. Its picks count from there.
   std::vector<Chunk> chunks;
   int reach = 0;  ///< Past the furthest pick.
-  int taps;
-  int pixel_lanes;  ///< A lane past the pixel's channels repeats the last.
-  int samples;      ///< In lanes. Those past the row repeat its last.
   bool is_padded;
 
   Columns(const Plan& plan, bool anchored)
-      : taps(plan.columns.taps),
-        pixel_lanes(goes_by_pixels(plan) ? kBlockLanes : plan.channels),
-        samples(plan.destination.width * pixel_lanes),
+      : SlotTable(plan, {plan.columns, plan.destination.width, anchored}, anchored,
+                  goes_by_pixels(plan) ? kBlockLanes : plan.channels, 1),
+        starts(slots.size()),
         is_padded(pixel_lanes != plan.channels) {
-    const AxisTable<float> pixels(plan.columns, plan.destination.width, anchored);
-    scales.resize(divide_up(samples, kSamples));
-    slots.resize(scales.size() * taps);
-    starts.resize(slots.size());
-    int pixel = 0;
-    int channel = 0;
-    for (int lane = 0; lane < std::ssize(scales) * kSamples; ++lane) {
-      const auto& window = pixels.windows[pixel];
-      scales[lane / kSamples].lanes[lane % kSamples] = window.scale;
-      Slot* own = &slots[std::size_t{1} * (lane / kSamples) * taps];
-      for (int slot = 0; slot < taps; ++slot) {
-        const int tap = tap_in_slot(slot, window.anchor, anchored);
-        own[slot].picks[lane % kSamples] =
-            (window.first + tap) * plan.channels + std::min(channel, plan.channels - 1);
-        own[slot].weights[lane % kSamples] = pixels.weights[std::size_t{1} * pixel * taps + tap];
-      }
-      if (lane + 1 < samples && ++channel == pixel_lanes) channel = 0, ++pixel;
-    }
     for (int vector = 0; vector < std::ssize(scales); ++vector) place(vector);
     for (Chunk& chunk : chunks) {
       chunk.low = std::max(std::min(chunk.low, chunk.high - kGroup), 0);
@@ -186,17 +151,6 @@ struct Columns {
 };
 
 /// Each block of lanes is the pixel that starts at its first pick.
-template <class D>
-LANE_FN hn::Vec<D> load_pixels(D d, const float* from, const std::int32_t* picks) {
-  if constexpr (hn::MaxLanes(D{}) <= kBlockLanes) {
-    return hn::LoadU(d, from + picks[0]);
-  } else {
-    const hn::Half<D> half;
-    return hn::Combine(d, load_pixels(half, from, picks + hn::MaxLanes(half)),
-                       load_pixels(half, from, picks));
-  }
-}
-
 constexpr int kByPixels = 0;
 
 /// kVectors is how many the picks of a slot may reach, or kByPixels.
@@ -215,7 +169,7 @@ struct ColumnSlots {
     LANE_UNROLL
     for (int row = 0; row < kAtOnce; ++row, from += kKeptPitch) {
       if constexpr (kVectors == kByPixels) {
-        samples[row] = load_pixels(d, from, slots[slot].picks);
+        samples[row] = load_blocks(d, from, slots[slot].picks, kBlockLanes);
       } else if constexpr (kVectors == 1) {
         samples[row] = hn::TableLookupLanes(hn::LoadU(d, from), picks);
       } else {
@@ -269,9 +223,10 @@ LANE_FN void store_padded(const T (&rows)[kAtOnce][kSamples], int x, int samples
   }
 }
 
+/// `ahead` leads from each destination to a row that will be written next.
 template <class T, int kTaps, int kVectors>
 HWY_NOINLINE void blend_columns(const Columns& columns, const Chunk chunk, const Kept& kept,
-                                const Destinations destinations) {
+                                const Destinations destinations, std::int64_t ahead) {
   const int taps = kTaps == kFewTaps ? columns.taps : kTaps;
   const int samples = columns.samples;
   const bool is_padded = columns.is_padded;
@@ -292,6 +247,8 @@ HWY_NOINLINE void blend_columns(const Columns& columns, const Chunk chunk, const
     HWY_ALIGN T rows[kAtOnce][kSamples];
     narrow(values, rows);
     const int x = vector * kSamples;
+    const int sample = kVectors == kByPixels && is_padded ? x / kBlockLanes * 3 : x;
+    for (std::byte* row : destinations) __builtin_prefetch(row + ahead + sample * sizeof(T), 1);
     if (kVectors == kByPixels && is_padded) {
       store_padded(rows, x, samples, destinations);
     } else if (x + kSamples <= samples) [[likely]] {
@@ -311,15 +268,14 @@ struct Resizer {
   Columns columns;
   AxisTable<float> down;
   int row_taps;
-  bool anchored;
   void (*first_pass)(const Rows&, int taps, Chunk, float* kept) = nullptr;
-  void (*second_pass)(const Columns&, Chunk, const Kept&, Destinations) = nullptr;
+  void (*second_pass)(const Columns&, Chunk, const Kept&, Destinations,
+                      std::int64_t ahead) = nullptr;
 
   Resizer(const Plan& plan, bool is_anchored)
       : columns(plan, is_anchored),
         down(plan.rows, plan.destination.height, is_anchored),
-        row_taps(plan.rows.taps),
-        anchored(is_anchored) {}
+        row_taps(plan.rows.taps) {}
 
   template <class T>
   void choose_passes(bool by_pixels) {
@@ -337,9 +293,11 @@ struct Resizer {
 
   [[nodiscard]] Rows rows_of(int y, const ConstPlane& source, int first) const {
     const auto& window = down.windows[y];
-    Rows rows{{}, {}, window.scale};
+    const int later =
+        down.windows[std::min<std::size_t>(y + kAtOnce, down.windows.size() - 1)].first;
+    Rows rows{{}, {}, window.scale, (later - window.first) * source.stride};
     for (int slot = 0; slot < row_taps; ++slot) {
-      const int tap = tap_in_slot(slot, window.anchor, anchored);
+      const int tap = tap_in<float>(slot, window.anchor);
       rows.starts[slot] = source.row(window.first + tap - first);
       rows.weights[slot] = down.weights[std::size_t{1} * y * row_taps + tap];
     }
@@ -357,9 +315,12 @@ struct Resizer {
         rows[i] = rows_of(top + row, source, first);
         destinations[i] = destination.row(row);
       }
+      // Rows past the end are another thread's.
+      const std::int64_t ahead =
+          y + kAtOnce < destination.height ? kAtOnce * destination.stride : 0;
       for (const Chunk& chunk : columns.chunks) {
         for (int i = 0; i < kAtOnce; ++i) first_pass(rows[i], row_taps, chunk, kept[i]);
-        second_pass(columns, chunk, kept, destinations);
+        second_pass(columns, chunk, kept, destinations, ahead);
       }
     }
   }

@@ -1,4 +1,4 @@
-// Between samples and lanes, for the CPU's resizes. Include it after core/lanes/cpu.h.
+// Between samples and lanes, for resizes and colours on the CPU. Include it after core/lanes/cpu.h.
 #if defined(PIXACT_OPS_RESIZE_CPU_SAMPLES_H) == defined(HWY_TARGET_TOGGLE)  // Once a target.
 #ifdef PIXACT_OPS_RESIZE_CPU_SAMPLES_H
 #undef PIXACT_OPS_RESIZE_CPU_SAMPLES_H

@@ -20,11 +20,14 @@ struct AxisTable {
 
   [[gnu::noinline]] AxisTable(const Axis& axis, int pixels, bool anchored)
       : windows(pixels), weights(std::int64_t{pixels} * axis.taps) {
-    constexpr double kNanosecondsPerTap = 10;
-    parallel_for(pixels, kNanosecondsPerTap * axis.taps, [&](int begin, int end) {
+    const bool repeats = axis.period > 0 && axis.period < pixels / 4;
+    const double tap_nanoseconds = repeats ? 1 : 10;
+    const double advance = axis.period * axis.grid.step / axis.grid.divisor;
+    parallel_for(pixels, tap_nanoseconds * axis.taps, [&](int begin, int end) {
       for (int pixel = begin; pixel < end; ++pixel) {
         Real* own = &weights[std::int64_t{pixel} * axis.taps];
-        if (axis.period > 0 && pixel - axis.period >= begin && repeat(axis, pixel, own)) continue;
+        if (axis.period > 0 && pixel - axis.period >= begin && repeat(axis, pixel, advance, own))
+          continue;
         const int first = first_tap(axis, pixel);
         for (int tap = 0; tap < axis.taps; ++tap)
           own[tap] = weight_of<Real>(axis, pixel, first + tap);
@@ -34,14 +37,18 @@ struct AxisTable {
   }
 
  private:
-  /// Copies the window of one period before, unless either touches an edge.
-  bool repeat(const Axis& axis, int pixel, Real* own) {
-    Window<Real> window = windows[pixel - axis.period];
-    const double first = window.first + axis.period * axis.grid.step / axis.grid.divisor;
-    if (window.first == 0 || first + axis.taps >= axis.size) return false;
-    window.first = static_cast<int>(first);
-    windows[pixel] = window;
-    std::copy_n(own - std::int64_t{axis.period} * axis.taps, axis.taps, own);
+  /// Copies the window of one period before, `advance` samples back, unless either touches an edge.
+  bool repeat(const Axis& axis, int pixel, double advance, Real* own) {
+    const Window<Real>& before = windows[pixel - axis.period];
+    const double first = before.first + advance;
+    if (before.first == 0 || first + axis.taps >= axis.size) return false;
+    windows[pixel] = {static_cast<int>(first), before.anchor, before.scale, before.gain};
+    const Real* earlier = own - std::int64_t{axis.period} * axis.taps;
+    if (axis.taps == 2) {  // Spares the commonest filter a call.
+      std::copy_n(earlier, 2, own);
+    } else {
+      std::copy_n(earlier, axis.taps, own);
+    }
     return true;
   }
 };
