@@ -1,5 +1,6 @@
 // Demosaicing on the CPU. Each lane takes a quad, whose two columns it loads as one wide integer.
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <limits>
 
@@ -24,6 +25,7 @@ using bayer::kWindowRows;
 using bayer::Plan;
 
 constexpr double kNanosecondsPerByte = 0.15;
+constexpr int kCacheLineBytes = 64;
 
 template <class T>
 using Wide = Lanes<std::make_signed_t<Bits<2 * sizeof(T)>>>;
@@ -48,6 +50,22 @@ struct Window {
   }
 };
 
+/// Each lane's two samples, side by side.
+template <class T>
+LANE_FN Lanes<T> saturate_pairs(Wide<T> left, Wide<T> right) {
+  const Tag<T> d;
+  if constexpr (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2 && sizeof(T) == 1) {
+    // Packing saturates, and leaves each 16 bytes as eight of `left` and eight of `right`.
+    const auto order =
+        hn::Dup128VecFromValues(d, 0, 8, 1, 9, 2, 10, 3, 11, 4, 12, 5, 13, 6, 14, 7, 15);
+    return hn::TableLookupBytes(hn::ReorderDemote2To(d, left, right), order);
+  } else {
+    constexpr T kMost = std::numeric_limits<T>::max();
+    return hn::BitCast(d, clamp_integer(left, 0, kMost) |
+                              shift_left<8 * sizeof(T)>(clamp_integer(right, 0, kMost)));
+  }
+}
+
 template <class T, DemosaicMethod kMethod, int kRow>
 LANE_FN void convert_row(const Plan& plan, const Window<T>& window) {
   if (window.pair.destination[kRow] == nullptr) return;
@@ -58,15 +76,21 @@ LANE_FN void convert_row(const Plan& plan, const Window<T>& window) {
   Lanes<T> channels[3];
   LANE_UNROLL
   for (int c = 0; c < 3; ++c) {
-    if constexpr (kMethod == DemosaicMethod::malvar) {
-      left[c] = clamp_integer(left[c], 0, std::numeric_limits<T>::max());
-      right[c] = clamp_integer(right[c], 0, std::numeric_limits<T>::max());
-    }
-    channels[c] = hn::BitCast(d, left[c] | shift_left<8 * sizeof(T)>(right[c]));
+    channels[c] = kMethod == DemosaicMethod::malvar
+                      ? saturate_pairs<T>(left[c], right[c])
+                      : hn::BitCast(d, left[c] | shift_left<8 * sizeof(T)>(right[c]));
   }
   const Lanes<T> first = plan.swaps ? channels[2] : channels[0];
   const Lanes<T> third = plan.swaps ? channels[0] : channels[2];
   T* pixels = reinterpret_cast<T*>(window.pair.destination[kRow]) + window.first * plan.channels;
+  LANE_UNROLL
+  for (int byte = 0; byte < 4 * kLanes<std::uint8_t>;
+       byte += kCacheLineBytes) {  // The next pair's.
+    __builtin_prefetch(reinterpret_cast<std::byte*>(pixels) + 2 * plan.destination.stride + byte,
+                       1);
+  }
+  __builtin_prefetch(window.pair.source[kWindowRows - 2 + kRow] + window.first * sizeof(T) +
+                     2 * plan.source.stride);
   if (plan.channels == 3) {
     hn::StoreInterleaved3(first, channels[1], third, d, pixels);
   } else {
@@ -94,15 +118,18 @@ void convert_edge(const Plan& plan, Converter convert, const RowPair& pair, int 
   T in[kWindowRows][kLanes<T> + 2 * kRadius]{};
   T out[2][4 * kLanes<T>];
   const int count = std::min(kLanes<T>, plan.destination.width - x);
+  const std::array outside{-2, -1, count, count + 1};
+  std::array columns = outside;
+  for (int& column : columns) {
+    column =
+        border_index(plan.origin.x + x + column, plan.source.width, Border::mirror) - plan.origin.x;
+  }
   RowPair copies{};
   for (int row = 0; row < kWindowRows; ++row) {
     const T* samples = reinterpret_cast<const T*>(pair.source[row]);
     T* copy = in[row] + kRadius;
     std::copy_n(samples + x, count, copy);
-    for (const int i : {-2, -1, count, count + 1}) {
-      const int column = border_index(plan.origin.x + x + i, plan.source.width, Border::mirror);
-      copy[i] = samples[column - plan.origin.x];
-    }
+    for (std::size_t i = 0; i < outside.size(); ++i) copy[outside[i]] = samples[columns[i]];
     copies.source[row] = reinterpret_cast<const std::byte*>(copy);
   }
   for (int row = 0; row < 2; ++row)
