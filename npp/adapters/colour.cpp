@@ -1,6 +1,7 @@
 #include "adapters/colour.h"
 
 #include <pixact/bayer.h>
+#include <pixact/colour_cut.h>
 #include <pixact/copy.h>
 
 #include <algorithm>
@@ -50,36 +51,22 @@ NppStatus mix_part(Call& call, const SourceFrame& source, const DestinationFrame
   return is_all || size.width == 0 || size.height == 0 ? NPP_SUCCESS : NPP_DOUBLE_SIZE_WARNING;
 }
 
-/// The last pixel of an odd row of a packed destination has luma and its first chroma sample.
-void pack_last_column(Call& call, const SourceFrame& source, const DestinationFrame& destination,
-                      NppiSize size, Arrangements sides, ColourMix mix) {
-  const Rect column{size.width - 1, 0, 1, size.height};
-  ConstColourView from = read_frame(call, source, size, sides.from);
-  const ColourView whole = write_frame(call, destination, size, kPlain);
-  mix_part(call, source, destination, size, whole_blocks(size, sides), sides, mix);
-  from.size = {1, size.height};
-  from.planes[0] = from.planes[0].region(column);
-  mix.rows[1] = mix.rows[sides.to.swapped ? 2 : 1];
-  if (sides.to.chroma_first) std::swap(mix.rows[0], mix.rows[1]);
-  mix_colours(from, interleaved_colours(whole.planes[0].region(column)), mix, call.stream);
-}
-
-/// That pixel of a packed source borrows its second chroma sample from the pair before it. So the
-/// last two pixels read as a pair whose chroma is swapped, and the rest then puts the first right.
-void unpack_last_column(Call& call, const SourceFrame& source, const DestinationFrame& destination,
-                        NppiSize size, Arrangements sides, const ColourMix& mix) {
-  require(size.width > 1, NPP_SIZE_ERROR, "the source",
+/// Between interleaved pixels and packed ones, whose odd rows end in half a pair.
+NppStatus mix_odd_packed(Call& call, const SourceFrame& source, const DestinationFrame& destination,
+                         NppiSize size, Arrangements sides, const ColourMix& mix) {
+  require(size.width > 1 || !sides.from.is_subsampled(), NPP_SIZE_ERROR, "the source",
           "has a single pixel, and so half its chroma");
-  const Rect last_two{size.width - 2, 0, 2, size.height};
-  ConstView pair = read_frame(call, source, size, kPlain).planes[0].region(last_two);
-  ColourView to = write_frame(call, destination, size, sides.to);
-  pair.width = 1;
-  pair.channels = 4;
-  to.planes[0] = to.planes[0].region(last_two);
-  to.size = to.planes[0].size();
-  const Packing packing = sides.from.chroma_first ? Packing::uyvy : Packing::yuyv;
-  mix_colours({to.size, packing, {pair}, !sides.from.swapped}, to, mix, call.stream);
-  mix_part(call, source, destination, size, whole_blocks(size, sides), sides, mix);
+  const auto arranged = [](auto view, Arrangement arrangement) {
+    view.swapped = arrangement.swapped;
+    if (arrangement.is_subsampled()) {
+      view.packing = arrangement.chroma_first ? Packing::uyvy : Packing::yuyv;
+    }
+    return view;
+  };
+  const ConstColourView from = arranged(read_frame(call, source, size, kPlain), sides.from);
+  mix_cut_colours(from, arranged(write_frame(call, destination, size, kPlain), sides.to), mix,
+                  call.stream);
+  return NPP_SUCCESS;
 }
 
 /// NPP's families differ in how much of an odd region they convert, and callers size their planes
@@ -91,12 +78,7 @@ NppStatus mix_region(Call& call, const SourceFrame& source, const DestinationFra
   const bool is_packed = (sides.from.is_subsampled() || sides.to.is_subsampled()) &&
                          from.planes == 1 && to.planes == 1;
   if (is_packed && size.width % 2 == 1 && size.height > 0) {
-    if (sides.to.is_subsampled()) {
-      pack_last_column(call, source, destination, size, sides, mix);
-    } else {
-      unpack_last_column(call, source, destination, size, sides, mix);
-    }
-    return NPP_SUCCESS;
+    return mix_odd_packed(call, source, destination, size, sides, mix);
   }
   if (sides.to.is_subsampled() || (from.planes == 1 && to.planes > 1)) {
     return mix_part(call, source, destination, size, whole_blocks(size, sides), sides, mix);
@@ -150,13 +132,19 @@ NppStatus split_nv12(Call call, SourceFrame source, DestinationFrame destination
     return resample_chroma(call, source, destination, size, {k420, k420});
   }
   // This function alone copies the luma of an odd row or column.
+  const NppiSize blocks = whole_blocks(size, {k420, k420});
+  ConstColourView from = read_frame(call, source, blocks, k420);
+  ColourView to = write_frame(call, destination, blocks, k420);
   const SampleType type = call.source.type;
-  const ConstView from =
-      call.read_plane("the source", {source.data(0), source.step(0)}, size, type);
-  const View to =
+  from.planes[0] = call.read_plane("the source", {source.data(0), source.step(0)}, size, type);
+  to.planes[0] =
       call.write_plane("the destination", {destination.data(0), destination.step(0)}, size, type);
-  resample_chroma(call, source, destination, size, {k420, k420});
-  copy(from, to, {}, call.stream);
+  from.size = to.size = {size.width, size.height};
+  if (to.planes[1].empty()) {
+    copy(from.planes[0], to.planes[0], {}, call.stream);
+  } else {
+    mix_cut_colours(from, to, {.chroma = ColourMix::Chroma::top_left}, call.stream);
+  }
   return NPP_SUCCESS;
 }
 

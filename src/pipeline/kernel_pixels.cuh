@@ -13,6 +13,7 @@ using pointwise::Op;
 namespace of_colours {
 // Only the parts of groups.inc that are not used here call these.
 std::uint32_t pack_bytes(float a, float b, float c, float d);
+std::uint32_t pack_shorts(float a, float b, float highest);
 float unpack_byte(std::uint32_t word, int byte);
 float look_up(const float* table, float index);
 

@@ -1,3 +1,4 @@
+#include <pixact/colour_cut.h>
 #include <pixact/yuv.h>
 
 #include <cstring>
@@ -125,6 +126,24 @@ TEST(Yuv, AllColoursRoundTheStandardsFormulas) {
   }
 }
 
+TEST(Yuv, AllColoursHaveTheSameHsvWhetherInterleavedOrInPlanes) {
+  const Cube cube;
+  const ConstView planes = cube.planes;
+  const ConstColourView planar{
+      cube.pixels.size(),
+      Packing::planar,
+      {Cube::plane(planes, 0), Cube::plane(planes, 1), Cube::plane(planes, 2)}};
+  Image expected(cube.pixels.view().shape());
+  for (const double bias : {0.0, 0x1p-10 - 0.5}) {
+    const SpaceConversion conversion{.space = ColourSpace::hsv, .bias = bias};
+    convert_space(planar, interleaved_colours(expected.view()), conversion);
+    const Image hsv = Cube::run(cube.pixels, expected.view().shape(), [&](ConstView in, View out) {
+      convert_space(interleaved_colours(in), interleaved_colours(out), conversion);
+    });
+    EXPECT_EQ(0, std::memcmp(hsv.view().data, expected.view().data, 3 << 24));
+  }
+}
+
 struct FrameCase {
   Format frame;
   Format rgb;
@@ -210,6 +229,52 @@ TEST(Yuv, EveryFormatFollowsTheStandards) {
                    << "packing " << static_cast<int>(frame.packing) << ", " << bits << " bits, "
                    << each.size.width << "x" << each.size.height);
       each.check(bits > 8 && index / 8 % 2 == 1 ? u16 : u8, random);
+    }
+  }
+}
+
+/// Whether a cut conversion gives part of what the ordinary one gives on whole frames, in which
+/// each odd row's last chroma sample repeats the one before.
+void expect_cut_is_part(const Format& from, const Format& to, Size size, SampleType type,
+                        Random& random) {
+  const auto cut = [&](const Format& format, const std::vector<Image>& planes) {
+    std::vector<ConstView> views = views_of(planes);
+    if (format.is_packed()) views[0].width = size.width, views[0].channels = 2;
+    for (std::size_t i = 1; i < views.size(); ++i) {
+      views[i] = views[i].region({0, 0, size.width / 2, size.height / format.block_height});
+    }
+    return views;
+  };
+  std::vector<Image> source = from.noise_of(size, type, random);
+  for (int y = 0; from.is_packed() && size.width % 2 == 1 && y < size.height; ++y) {
+    const View pairs = source[0];
+    const int half = pairs.pixel_bytes() / 2;
+    std::memcpy(pairs.at(pairs.width - 1, y) + half, pairs.at(pairs.width - 2, y) + half, half);
+  }
+  const std::vector<Image> before = to.noise_of(size, type, random);
+  const std::vector<Image> whole =
+      run_everywhere({views_of(source), views_of(before), [&](const Frame& f) {
+                        mix_colours(from.view(size, f.in), to.view(size, f.out), {}, f.stream);
+                      }});
+  const std::vector<Image> parts =
+      run_everywhere({cut(from, source), cut(to, before), [&](const Frame& f) {
+                        mix_cut_colours(from.view(size, f.in), to.view(size, f.out), {}, f.stream);
+                      }});
+  for (std::size_t i = 0; i < parts.size(); ++i)
+    EXPECT_TRUE(same_bits(parts[i], cut(to, whole)[i]));
+}
+
+TEST(Yuv, EveryCutFrameIsPartOfTheWholeOne) {
+  using enum Packing;
+  Random random;
+  for (const int width : {2, 3, 9, 33, 65, 131, 257}) {
+    const Size size{width, random.pick({2, 3, 5})};
+    SCOPED_TRACE(testing::Message() << size.width << "x" << size.height);
+    for (const SampleType type : {u8, u16}) {
+      const Format packed{random.pick({yuyv, uyvy}), 3, 2, 1, random.one_in(2)};
+      expect_cut_is_part(packed, {interleaved}, size, type, random);
+      expect_cut_is_part({interleaved}, packed, size, type, random);
+      expect_cut_is_part({semi_planar, 3, 2, 2}, {planar, 3, 2, 2}, size, type, random);
     }
   }
 }

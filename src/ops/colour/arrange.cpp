@@ -21,13 +21,18 @@ void check_plane(std::string_view name, const ConstView& plane, const Shape& wan
           plane.height, wanted.size.width, wanted.size.height);
 }
 
-Subsampling subsampling_of(std::string_view name, Size chroma, Size luma, bool may_be_whole) {
+Subsampling subsampling_of(std::string_view name, Size chroma, Size luma, bool may_be_whole,
+                           Edges edges) {
   using enum Subsampling;
+  const auto size_of = [&](Subsampling subsampling) {
+    if (edges == Edges::rounded_up || subsampling == yuv444) return chroma_size(luma, subsampling);
+    return Size{luma.width / 2, subsampling == yuv420 ? luma.height / 2 : luma.height};
+  };
   for (const Subsampling subsampling : {yuv444, yuv422, yuv420}) {
     if (subsampling == yuv444 && !may_be_whole) continue;
-    if (chroma == chroma_size(luma, subsampling)) return subsampling;
+    if (chroma == size_of(subsampling)) return subsampling;
   }
-  const Size half = chroma_size(luma, yuv420);
+  const Size half = size_of(yuv420);
   fail(ErrorCode::invalid_argument,
        "{} is {}x{}, but the chroma of a {}x{} image is {}x{} (4:2:0) or {}x{} (4:2:2){}", name,
        chroma.width, chroma.height, luma.width, luma.height, half.width, half.height, half.width,
@@ -40,7 +45,7 @@ auto side_of(const Arranged<Void>& image) {
       {}, image.plane_count, image.layout, image.type(), image.view.swapped};
   for (int index = 0; index < image.plane_count; ++index) {
     const BasicView<Void>& plane = image.view.planes[index];
-    const bool is_halved = (image.layout & kHalved) != 0 && (index > 0 || image.plane_count == 1);
+    const bool is_halved = (image.layout & kHalved) != 0 && (index > 0 || plane.channels == 4);
     side.planes[index] = {plane.at(0, 0), plane_of(plane).stride, plane.row_bytes(),
                           plane.pixel_bytes() * (is_halved ? 1 : 2),
                           index > 0 && image.halves_height ? 1 : 0};
@@ -81,6 +86,7 @@ void run(Arranged<const void> source, Arranged<void> destination, Plan plan, con
   plan.width = size.width;
   plan.height = size.height;
   plan.keeps_alpha = destination.view.keeps_alpha && destination.layout == kInterleaved4;
+  plan.ends_in_luma = source.edges == Edges::cut && source.halves_height && size.height % 2 == 1;
   if (Recorder* recorder = Recorder::current()) return recorder->take(plan, how);
   call.run([&] { run_on_cpu(plan, how); }, [&](auto on) { run_on_gpu(plan, how, on); });
 }
@@ -117,13 +123,13 @@ int swapped_channel(Layout layout) { return (layout & kRgb) != 0 ? 0 : 1; }
 }  // namespace
 
 template <class Void>
-Arranged<Void> arrange(const BasicColourView<Void>& view, const Names& names) {
+Arranged<Void> arrange(const BasicColourView<Void>& view, const Names& names, Edges edges) {
   check_enum("the packing", view.packing, Packing::uyvy);
   const auto& planes = view.planes;
   for (int index = 0; index < kMaxPlanes; ++index) check_view(names[index], planes[index]);
   const SampleType type = planes[0].type;
   check_shape(names[0], view.size, type, 1);
-  Arranged<Void> image{view, names, kPlanar, 1, 3, false};
+  Arranged<Void> image{view, names, kPlanar, 1, 3, false, edges};
   if (view.packing == Packing::interleaved) {
     image.channels = planes[0].channels;
     require(image.channels <= 4, "{} has {} channels; it must have 1 to 4", names[0],
@@ -131,13 +137,14 @@ Arranged<Void> arrange(const BasicColourView<Void>& view, const Names& names) {
     check_plane(names[0], planes[0], {view.size, type, image.channels});
     image.layout = Layout{kInterleaved1 << (image.channels - 1)};
   } else if (view.packing >= Packing::yuyv) {
-    check_plane(names[0], planes[0], {chroma_size(view.size, Subsampling::yuv422), type, 4});
+    const Shape pairs{chroma_size(view.size, Subsampling::yuv422), type, 4};
+    check_plane(names[0], planes[0], edges == Edges::cut ? Shape{view.size, type, 2} : pairs);
     image.layout = view.packing == Packing::yuyv ? kYuyv : kUyvy;
   } else {
     const bool is_planar = view.packing == Packing::planar;
     check_plane(names[0], planes[0], {view.size, type, 1});
     const Subsampling subsampling =
-        subsampling_of(names[1], planes[1].size(), view.size, is_planar);
+        subsampling_of(names[1], planes[1].size(), view.size, is_planar, edges);
     image.halves_height = subsampling == Subsampling::yuv420;
     if (subsampling != Subsampling::yuv444) image.layout = is_planar ? kPlanarHalved : kSemiPlanar;
     if (image.layout == kPlanar && !planes[3].empty()) image.channels = 4;
@@ -149,7 +156,7 @@ Arranged<Void> arrange(const BasicColourView<Void>& view, const Names& names) {
   for (int index = image.plane_count; index < kMaxPlanes; ++index) {
     require(planes[index].empty(), "{} is given, but the packing has no use for it", names[index]);
   }
-  require(!view.swapped || (image.layout & (kRgb | kSemiPlanar | kYuyv | kUyvy)) != 0,
+  require(!view.swapped || (image.layout & (kRgb | kSemiPlanar | kPacked)) != 0,
           "{} has no channels to swap; give planes in the order that is wanted", names[0]);
   if ((image.layout & kHalved) != 0 && type != SampleType::u8 && type != SampleType::u16) {
     fail(ErrorCode::unsupported, "{} is {}; it must be u8 or u16", names[0], name_of(type));
@@ -157,8 +164,8 @@ Arranged<Void> arrange(const BasicColourView<Void>& view, const Names& names) {
   return image;
 }
 
-template Arranged<void> arrange(const ColourView&, const Names&);
-template Arranged<const void> arrange(const ConstColourView&, const Names&);
+template Arranged<void> arrange(const ColourView&, const Names&, Edges);
+template Arranged<const void> arrange(const ConstColourView&, const Names&, Edges);
 
 void mix(const Arranged<const void>& source, const Arranged<void>& destination,
          const ColourMix& mix, Stream stream) {

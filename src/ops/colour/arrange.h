@@ -16,6 +16,9 @@ inline constexpr Names kSourceNames{"source", "source plane 1", "source plane 2"
 inline constexpr Names kDestinationNames{"destination", "destination plane 1",
                                          "destination plane 2", "destination plane 3"};
 
+/// What becomes of the chroma at the odd edges of a subsampled image.
+enum class Edges { rounded_up, cut };
+
 /// An image that has been checked, and what its planes' shapes say.
 template <class Void>
 struct Arranged {
@@ -25,12 +28,14 @@ struct Arranged {
   int plane_count;
   int channels;
   bool halves_height;
+  Edges edges;
 
   [[nodiscard]] SampleType type() const { return view.planes[0].type; }
 };
 
 template <class Void>
-Arranged<Void> arrange(const BasicColourView<Void>& view, const Names& names);
+Arranged<Void> arrange(const BasicColourView<Void>& view, const Names& names,
+                       Edges edges = Edges::rounded_up);
 
 /// Checks the two images against each other, applies the mix, and reports errors under their names.
 void mix(const Arranged<const void>& source, const Arranged<void>& destination,

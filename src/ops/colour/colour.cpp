@@ -1,4 +1,6 @@
 // The entry points of grey, twists, colour spaces and gamma.
+#include <pixact/colour_cut.h>
+
 #include <algorithm>
 #include <limits>
 
@@ -121,6 +123,23 @@ void mix_colours(const ConstColourView& source, const ColourView& destination, c
   const platform::ExactArithmetic arithmetic;
   const auto from = arrange(source, kSourceNames);
   colour::mix(from, arrange(destination, kDestinationNames), mix, stream);
+}
+
+void mix_cut_colours(const ConstColourView& source, const ColourView& destination,
+                     const ColourMix& mix, Stream stream) {
+  using namespace colour;
+  const platform::ExactArithmetic arithmetic;
+  const auto from = arrange(source, kSourceNames, Edges::cut);
+  const auto to = arrange(destination, kDestinationNames, Edges::cut);
+  const LayoutSet layouts = from.layout | to.layout;
+  const bool are_alike_planes =
+      (layouts & ~(kPlanarHalved | kSemiPlanar)) == 0 && from.halves_height == to.halves_height;
+  require(are_alike_planes || ((layouts & kPacked) != 0 && (layouts & kInterleaved) != 0),
+          "images whose chroma is cut must be one packed and one interleaved, or both in planes "
+          "with the same subsampling");
+  require((from.layout & kPacked) == 0 || source.size.width != 1,
+          "source is a single pixel wide, and so has half its chroma");
+  colour::mix(from, to, mix, stream);
 }
 
 void to_grey(ConstView source, View destination, const GreyOptions& options, Stream stream) {

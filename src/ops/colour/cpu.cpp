@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cmath>
 #include <cstring>
 
 #include "core/platform.h"
@@ -13,6 +14,7 @@
 #include <hwy/foreach_target.h>
 
 #include "core/lanes/words.h"
+#include "ops/resize/cpu_samples.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace pixact::HWY_NAMESPACE {
@@ -23,24 +25,20 @@ using colour::Plan;
 
 LANE_FN Lanes<std::uint32_t> pack_bytes(Lanes<float> a, Lanes<float> b, Lanes<float> c,
                                         Lanes<float> d) {
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
-  // Packing saturates, and leaves each 16 bytes as four of a, four of b and so on.
-  const Tag<std::int32_t> ints;
-  const Tag<std::int16_t> shorts;
-  const Tag<std::uint8_t> bytes;
-  const auto highest = splat<Lanes<float>>(255);
-  const auto low = hn::ReorderDemote2To(shorts, hn::NearestIntInRange(ints, at_most(a, highest)),
-                                        hn::NearestIntInRange(ints, at_most(b, highest)));
-  const auto high = hn::ReorderDemote2To(shorts, hn::NearestIntInRange(ints, at_most(c, highest)),
-                                         hn::NearestIntInRange(ints, at_most(d, highest)));
-  const auto transposition =
-      hn::Dup128VecFromValues(bytes, 0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
-  return hn::BitCast(Tag<std::uint32_t>{},
-                     hn::TableLookupBytes(hn::ReorderDemote2To(bytes, low, high), transposition));
-#else
+  if constexpr (kHasExactInstructions) return bytes_by_lane({a, b, c, d});
   using T = std::uint8_t;
   return join_bytes(saturate_to<T>(a), saturate_to<T>(b), saturate_to<T>(c), saturate_to<T>(d));
-#endif
+}
+
+LANE_FN Lanes<std::uint32_t> pack_shorts(Lanes<float> a, Lanes<float> b, float highest) {
+  const auto limit = splat<Lanes<float>>(highest);
+  // Packing saturates, and leaves each 16 bytes as four of a and four of b.
+  const auto shorts =
+      hn::ReorderDemote2To(Tag<std::uint16_t>{}, nearest_integers(at_most(a, limit)),
+                           nearest_integers(at_most(b, limit)));
+  const auto order = hn::Dup128VecFromValues(Tag<std::uint8_t>{}, 0, 1, 8, 9, 2, 3, 10, 11, 4, 5,
+                                             12, 13, 6, 7, 14, 15);
+  return hn::BitCast(Tag<std::uint32_t>{}, hn::TableLookupBytes(shorts, order));
 }
 
 LANE_FN Lanes<float> unpack_byte(Lanes<std::uint32_t> words, int byte) {
@@ -63,119 +61,102 @@ LANE_FN Lanes<float> look_up(const float* table, Lanes<float> index) {
 // It needs the arithmetic.
 #include "ops/colour/groups.inc"
 
-constexpr int kGroups = kLanes<float>;  // In a vector.
-constexpr int kMaxVectorBytes = 16 * kGroups;
+// It needs the groups.
+#include "ops/colour/cpu_ports.inc"
+
 constexpr int kPiecePixels = 1 << 14;  // Cuts a long row, so that threads can share it.
 
-/// AVX-512 takes any lanes of two vectors at once, which is twice as fast for three words as the
-/// steps that Highway takes.
-constexpr bool kPermutesFreely = HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3;
+/// Those of cpu_routes.h.
+template <class Transform>
+constexpr bool kIsShort = std::is_same_v<Transform, colour::Matrix<false>> ||
+                          std::is_same_v<Transform, colour::Unchanged>;
 
-/// Lane i of result r is word `kSource(r, i)` of the three vectors.
-template <int (*kSource)(int, int)>
-LANE_FN void permute_three(const Word (&in)[3], Word (&out)[3]) {
-  static constexpr auto kIndices = [] {
-    std::array<std::array<std::uint32_t, kGroups>, 6> indices{};
-    for (int i = 0; i < 3 * kGroups; ++i) {
-      const int word = kSource(i / kGroups, i % kGroups);
-      indices[i / kGroups][i % kGroups] = word % (2 * kGroups);
-      indices[3 + i / kGroups][i % kGroups] = word < 2 * kGroups ? i % kGroups : word - kGroups;
+/// A short loop keeps a copy, which its stores cannot alias, in registers.
+template <class Transform, class T>
+using Held = std::conditional_t<kIsShort<Transform>, T, const T&>;
+
+/// Converts a group in row 0 or 1 of a pair of rows, which must come in that order. `rows` is 1 for
+/// the last pair of an odd height.
+template <class Route, class Transform, class Port>
+LANE_FN void convert_group(const colour::Plan& plan, const Transform& how, const float* table,
+                           const Port& port, int row, int rows, Real (&above)[Route::kPixels]) {
+  Real pixels[Route::kPixels][4];
+  read_group<typename Route::In, Route::kFrom>(plan, port, row, pixels);
+  transform<Route>(how, table, pixels);
+  bool only_luma = false;
+  if constexpr ((Route::kTo & colour::kHalved) != 0) {
+    if ((Route::kTo & colour::kUnsampled) == 0 ||
+        (plan.destination.layout & colour::kHalved) != 0) {
+      const bool shares_rows = plan.destination.planes[1].y_shift != 0;
+      subsample<typename Route::Out>(plan, port, shares_rows && row == 1, pixels, above);
+      only_luma = shares_rows && row + 1 < rows;
     }
-    return indices;
-  }();
-  const Tag<std::uint32_t> d;
-  LANE_UNROLL
-  for (int r = 0; r < 3; ++r) {
-    const Word two =
-        hn::TwoTablesLookupLanes(d, in[0], in[1], hn::SetTableIndices(d, kIndices[r].data()));
-    out[r] =
-        hn::TwoTablesLookupLanes(d, two, in[2], hn::SetTableIndices(d, kIndices[3 + r].data()));
   }
+  if constexpr (std::is_same_v<typename Route::Out, std::uint8_t> && !kIsShort<Transform>) {
+    LANE_UNROLL
+    for (int i = 0; i < 4 * Route::kPixels; ++i) {
+      pixels[i / 4][i % 4] = at_most(pixels[i / 4][i % 4], splat<Real>(255));
+    }
+  }
+  write_group<typename Route::Out, Route::kTo>(plan, port, row, only_luma, pixels);
 }
-
-[[maybe_unused]] constexpr int deinterleaved(int vector, int lane) { return 3 * lane + vector; }
-[[maybe_unused]] constexpr int interleaved(int vector, int lane) {
-  return (vector * kGroups + lane) % 3 * kGroups + (vector * kGroups + lane) / 3;
-}
-
-/// Where each plane of a pair of rows starts.
-struct RowPair {
-  const std::byte* source[kMaxPlanes][2];
-  std::byte* destination[kMaxPlanes][2];
-  int rows;
-};
-
-template <int kPixels>
-struct Port {
-  const RowPair& pair;
-  int group;        ///< The first lane's.
-  int pixels_left;  ///< From there to the image's edge.
-
-  template <int kBytes, int kWords>
-  LANE_FN void load_from(const std::byte* row, Word (&words)[kWords]) const {
-    const Tag<std::uint32_t> d;
-    const auto* from = reinterpret_cast<const std::uint32_t*>(row + std::int64_t{group} * kBytes);
-    if constexpr (kBytes == 2) {
-      const hn::Rebind<std::uint16_t, decltype(d)> halves;
-      words[0] = hn::PromoteTo(d, hn::LoadU(halves, reinterpret_cast<const std::uint16_t*>(from)));
-    } else if constexpr (kWords == 1) {
-      words[0] = hn::LoadU(d, from);
-    } else if constexpr (kWords == 2) {
-      hn::LoadInterleaved2(d, from, words[0], words[1]);
-    } else if constexpr (kWords == 3 && kPermutesFreely) {
-      permute_three<deinterleaved>(
-          {hn::LoadU(d, from), hn::LoadU(d, from + kGroups), hn::LoadU(d, from + 2 * kGroups)},
-          words);
-    } else if constexpr (kWords == 3) {
-      hn::LoadInterleaved3(d, from, words[0], words[1], words[2]);
-    } else {
-      hn::LoadInterleaved4(d, from, words[0], words[1], words[2], words[3]);
-    }
-  }
-  template <int kBytes, int kWords>
-  LANE_FN void load(int plane, int row, Word (&words)[kWords]) const {
-    load_from<kBytes>(pair.source[plane][row], words);
-  }
-  template <int kBytes, int kWords>
-  LANE_FN void load_destination(int row, Word (&words)[kWords]) const {
-    load_from<kBytes>(pair.destination[0][row], words);
-  }
-  template <int kBytes, int kWords>
-  LANE_FN void store(int plane, int row, const Word (&words)[kWords]) const {
-    std::byte* to = pair.destination[plane][row] + std::int64_t{group} * kBytes;
-    if constexpr (kWords == 3 && kPermutesFreely) {
-      Word ordered[3];
-      permute_three<interleaved>(words, ordered);
-      LANE_UNROLL
-      for (int i = 0; i < 3; ++i) {
-        hn::StoreU(ordered[i], Tag<std::uint32_t>{},
-                   reinterpret_cast<std::uint32_t*>(to) + i * kGroups);
-      }
-    } else {
-      store_pixels<kBytes / kWords>(words, to);
-    }
-  }
-  [[nodiscard]] LANE_FN bool is_partial() const { return pixels_left < kGroups * kPixels; }
-  [[nodiscard]] LANE_FN auto holds(int pixel) const {
-    return hn::FirstN(Tag<float>{}, divide_up(std::max(pixels_left - pixel, 0), kPixels));
-  }
-};
 
 /// Converts the whole vectors that cover `width` pixels.
 template <class Route, class Transform>
 HWY_NOINLINE void convert_vectors(const Plan& plan, const void* transform, const float* table,
-                                  const RowPair& pair, int width) {
-  const auto& how = *static_cast<const Transform*>(transform);
+                                  const RowPair& shared_pair, int width) {
+  const Held<Transform, Transform> how = *static_cast<const Transform*>(transform);
+  const Held<Transform, RowPair> pair = shared_pair;
+  const int together = (Route::kTo & colour::kHalved) != 0 ? pair.rows : 1;
   Real above[Route::kPixels];
   for (Real& sum : above) sum = splat<Real>(0);
-  for (int group = 0; group * Route::kPixels < width; group += kGroups) {
-    const Port<Route::kPixels> port{pair, group, width - group * Route::kPixels};
 #pragma GCC unroll 1
-    for (int row = 0; row < pair.rows; ++row) {
-      convert_group<Route>(plan, how, table, port, row, pair.rows, above);
+  for (int first = 0; first < pair.rows; first += together) {
+    for (int group = 0; group * Route::kPixels < width; group += kGroups) {
+      const Port<Route::kPixels> port{pair, group, width - group * Route::kPixels};
+#pragma GCC unroll 1
+      for (int row = first; row < first + together; ++row) {
+        convert_group<Route>(plan, how, table, port, row, pair.rows, above);
+      }
     }
   }
 }
+
+/// The same from planes with subsampled chroma, whose share of the sums serves both rows of 4:2:0.
+template <class Route>
+HWY_NOINLINE void decode_vectors(const Plan& plan, const void* transform, const float* /*table*/,
+                                 const RowPair& pair, int width) {
+  constexpr int kPixels = Route::kPixels;
+  const auto matrix = *static_cast<const colour::Matrix<false>*>(transform);
+  const int sharing = std::min(1 + plan.source.planes[1].y_shift, pair.rows);
+  for (int first = 0; first < pair.rows; first += sharing) {
+    for (int group = 0; group * kPixels < width; group += kGroups) {
+      const Port<kPixels> port{pair, group, width - group * kPixels};
+      Real pixels[kPixels][4];
+      read_group<std::uint8_t, Route::kFrom>(plan, port, first, pixels);
+      Real shares[kPixels / 2][3];
+      LANE_UNROLL
+      for (int i = 0; i < kPixels / 2 * 3; ++i) {
+        const float (&weights)[5] = matrix.rows[i % 3];
+        shares[i / 3][i % 3] = weigh_chroma(weights, pixels[i / 3 * 2], splat<Real>(weights[4]));
+      }
+#pragma GCC unroll 1
+      for (int row = first; row < first + sharing; ++row) {
+        Real luma[kPixels];
+        load_samples<std::uint8_t>(port, 0, row, luma);
+        LANE_UNROLL
+        for (int i = 0; i < 3 * kPixels; ++i) {
+          const int p = i % kPixels;
+          const int c = i / kPixels;
+          pixels[p][c] = fused(luma[p], splat<Real>(matrix.rows[c][0]), shares[p / 2][c]);
+        }
+        write_group<std::uint8_t, Route::kTo>(plan, port, row, false, pixels);
+      }
+    }
+  }
+}
+
+#include "ops/colour/cpu_hsv.inc"
 
 /// A route's loop, with its types forgotten so that the rest is compiled once.
 struct Kernel {
@@ -188,37 +169,49 @@ struct Kernel {
 
 template <class Byte>
 void point_at(const colour::Side<Byte>& side, int x, int y, int rows,
-              Byte* (&starts)[kMaxPlanes][2]) {
+              Byte* (&starts)[kMaxPlanes][2], std::int64_t (&ahead)[kMaxPlanes]) {
   for (int index = 0; index < side.plane_count; ++index) {
     const colour::Rows<Byte>& plane = side.planes[index];
     const std::int64_t offset = std::int64_t{x / 2} * plane.pair_bytes;
     starts[index][0] = plane.row(y) + offset;
     starts[index][1] = plane.row(y + rows - 1) + offset;
+    ahead[index] = (2 >> plane.y_shift) * plane.stride;
   }
 }
 
 RowPair pair_at(const Plan& plan, int x, int y) {
-  RowPair pair;
+  RowPair pair{};
   pair.rows = std::min(2, plan.height - y);
-  point_at(plan.source, x, y, pair.rows, pair.source);
-  point_at(plan.destination, x, y, pair.rows, pair.destination);
+  point_at(plan.source, x, y, pair.rows, pair.source, pair.source_ahead);
+  point_at(plan.destination, x, y, pair.rows, pair.destination, pair.destination_ahead);
   return pair;
 }
 
-/// Converts what is left of a pair of rows, less than a vector, in padded copies.
+bool has_only_luma(const Plan& plan, int y) { return plan.ends_in_luma && y == plan.height - 1; }
+
+/// Converts at most a vector of a pair of rows, in padded copies.
 void convert_tail(const Plan& plan, const Kernel& kernel, int x, int y) {
   HWY_ALIGN std::byte in[kMaxPlanes][2][kMaxVectorBytes];
   HWY_ALIGN std::byte out[kMaxPlanes][2][kMaxVectorBytes];
   const RowPair pair = pair_at(plan, x, y);
-  const auto bytes_left = [x](const auto& plane) {
-    return plane.row_bytes - std::int64_t{x / 2} * plane.pair_bytes;
+  const auto bytes_left = [&](const auto& plane) -> int {
+    if (plane.y_shift != 0 && has_only_luma(plan, y)) return 0;
+    return std::min<std::int64_t>(plane.row_bytes - std::int64_t{x / 2} * plane.pair_bytes,
+                                  kernel.vector_pixels / 2 * plane.pair_bytes);
   };
-  RowPair copies{{}, {}, pair.rows};
+  RowPair copies{{}, {}, pair.rows, {}, {}};
   for (int row = 0; row < pair.rows; ++row) {
     for (int index = 0; index < plan.source.plane_count; ++index) {
       copies.source[index][row] = in[index][row];
       std::memset(in[index][row], 0, kMaxVectorBytes);
       std::memcpy(in[index][row], pair.source[index][row], bytes_left(plan.source.planes[index]));
+    }
+    if ((plan.source.layout & colour::kPacked) != 0) {  // Half a pair borrows from the one before.
+      const int bytes = bytes_left(plan.source.planes[0]);
+      const int pair_bytes = plan.source.planes[0].pair_bytes;
+      if (bytes % pair_bytes != 0) {
+        std::copy_n(pair.source[0][row] + bytes - pair_bytes, pair_bytes / 2, in[0][row] + bytes);
+      }
     }
     for (int index = 0; index < plan.destination.plane_count; ++index) {
       copies.destination[index][row] = out[index][row >> plan.destination.planes[index].y_shift];
@@ -227,7 +220,8 @@ void convert_tail(const Plan& plan, const Kernel& kernel, int x, int y) {
       std::memcpy(out[0][row], pair.destination[0][row], bytes_left(plan.destination.planes[0]));
     }
   }
-  kernel.convert(plan, kernel.transform, kernel.table, copies, plan.width - x);
+  kernel.convert(plan, kernel.transform, kernel.table, copies,
+                 std::min(plan.width - x, kernel.vector_pixels));
   for (int row = 0; row < pair.rows; ++row) {
     for (int index = 0; index < plan.destination.plane_count; ++index) {
       std::memcpy(pair.destination[index][row], copies.destination[index][row],
@@ -243,9 +237,11 @@ void run_kernel(const Plan& plan, const Kernel& kernel, double pixel_nanoseconds
       const int x = static_cast<int>(index % pieces) * kPiecePixels;
       const int y = static_cast<int>(index / pieces) * 2;
       const int width = std::min(kPiecePixels, plan.width - x);
-      const int whole = width & -kernel.vector_pixels;
+      const int whole = has_only_luma(plan, y) ? 0 : width & -kernel.vector_pixels;
       kernel.convert(plan, kernel.transform, kernel.table, pair_at(plan, x, y), whole);
-      if (whole < width) convert_tail(plan, kernel, x + whole, y);
+      for (int done = whole; done < width; done += kernel.vector_pixels) {
+        convert_tail(plan, kernel, x + done, y);
+      }
     }
   };
   parallel_for(std::int64_t{pieces} * divide_up(plan.height, 2),
@@ -260,8 +256,14 @@ struct Runner {
 
   template <class Route, class Transform>
   void operator()(Route /*tag*/, const Transform& how) const {
-    run_kernel(plan, {convert_vectors<Route, Transform>, &how, table, kGroups * Route::kPixels},
-               pixel_nanoseconds);
+    Kernel kernel{nullptr, &how, table, kGroups * Route::kPixels};
+    if constexpr (std::is_same_v<Transform, colour::Matrix<false>> &&
+                  (Route::kFrom & (colour::kSemiPlanar | colour::kPlanarHalved)) != 0) {
+      kernel.convert = decode_vectors<Route>;
+    } else {
+      kernel.convert = convert_vectors<Route, Transform>;
+    }
+    run_kernel(plan, kernel, pixel_nanoseconds);
   }
 };
 
@@ -283,6 +285,9 @@ void mix_on_cpu(const Plan& plan, const colour::Matrix<true>& matrix) {
 }
 
 void change_space_on_cpu(const Plan& plan, const colour::SpaceSteps& steps) {
+  if (are_bytes_to_hsv(plan, steps)) {
+    return run_kernel(plan, {bytes_to_hsv, &steps, nullptr, kLanes<std::uint8_t>}, 0.5);
+  }
   std::array<float, 256> table;
   if (plan.source.type == SampleType::u8 && steps.before.applies) {
     const platform::ExactArithmetic arithmetic;

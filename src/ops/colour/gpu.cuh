@@ -124,7 +124,8 @@ LANE_FN void convert_piece(const colour::Plan& plan, const Setup& setup, const C
   const int warp = uniform_warp();
   const int y = 2 * (block_row() * kWarps + warp);
   const Piece piece{static_cast<int>(blockIdx.x), y, min(2, plan.height - y),
-                    static_cast<int>(plan.width - blockIdx.x * kSegmentPixels)};
+                    static_cast<int>(plan.width - blockIdx.x * kSegmentPixels),
+                    plan.ends_in_luma && y == plan.height - 1};
   if (y < setup.prefetch_rows) prefetch_side<kPixels>(plan.source, piece);
   await_previous_kernel();
   if (piece.rows <= 0) return;

@@ -97,14 +97,15 @@ struct Runs {
     }
   }
 
-  /// Calls `visit<kBytes>(plane, first_word)` for each plane that the side has.
+  /// Calls `visit<kBytes>(plane, first_word)` for each plane that the piece has.
   template <int kPlane = 0, class Side, class Visit>
-  static LANE_FN void for_each_plane(const Side& side, const Visit& visit) {
+  static LANE_FN void for_each_plane(const Side& side, const Piece& piece, const Visit& visit) {
     if constexpr (bytes_in(kPlane) > 0) {
       if (kPlane == 3 && side.plane_count == 3) return;
+      if (kPlane == 1 && (kLayout & colour::kHalved) != 0 && piece.has_only_luma) return;
       constexpr int kFirstWord = words_before(kPlane);
       visit.template operator()<bytes_in(kPlane)>(side.planes[kPlane], kFirstWord);
-      for_each_plane<kPlane + 1>(side, visit);
+      for_each_plane<kPlane + 1>(side, piece, visit);
     }
   }
 };
@@ -128,8 +129,8 @@ LANE_FN void read_channels(const colour::Side<Byte>& side, const Piece& piece,
   with_layout<kSet>(side.layout, [&]<colour::LayoutSet kLayout>() {
     using Own = Runs<T, kLayout, kPixels>;
     Channels<T, kPixels> runs;
-    Own::for_each_plane(side, [&]<int kBytes>(const auto& plane, int first_word) {
-      const Segments<kBytes, Byte> segments(plane, piece);
+    Own::for_each_plane(side, piece, [&]<int kBytes>(const auto& plane, int first_word) {
+      const Segments<kBytes, Byte, (kLayout & colour::kPacked) != 0> segments(plane, piece);
       Reader::read(segments, 0, runs.rows[0] + first_word);
       Reader::read(segments, 1, runs.rows[1] + first_word);
     });
@@ -147,7 +148,7 @@ LANE_FN void write_channels(const colour::Side<std::byte>& side, const Piece& pi
     Channels<T, kPixels> runs;
     Own::template permute<false>(pixels.rows[0], runs.rows[0]);
     Own::template permute<false>(pixels.rows[1], runs.rows[1]);
-    Own::for_each_plane(side, [&]<int kBytes>(const auto& plane, int first_word) {
+    Own::for_each_plane(side, piece, [&]<int kBytes>(const auto& plane, int first_word) {
       const Segments<kBytes, std::byte> segments(plane, piece);
       writer.write(segments, 0, runs.rows[0] + first_word);
       if (piece.rows > 1 + plane.y_shift) writer.write(segments, 1, runs.rows[1] + first_word);

@@ -29,6 +29,13 @@ LANE_FN std::uint32_t pack_signed_bytes(const float (&samples)[4]) {
   return saturate_bytes(raised(0), raised(1), raised(2), raised(3)) ^ 0x80808080;
 }
 
+LANE_FN std::uint32_t pack_shorts(float a, float b, float highest) {
+  const auto whole = [&](float x) {
+    return round_to<std::uint16_t>(at_most(at_least(x, 0.F), highest));
+  };
+  return join_halves(whole(a), whole(b));
+}
+
 LANE_FN float unpack_byte(std::uint32_t word, int byte) {
   return sample_in<std::uint8_t>(word, byte);
 }

@@ -8,7 +8,7 @@ using colour::kHalved;
 using colour::Plan;
 
 /// How much of the arithmetic a mix needs.
-enum class Work { none, grey_to_grey, grey, colour, all };
+enum class Work { none, grey_to_grey, grey, pair_to_pair, colour, all };
 
 struct Mix {
   colour::Matrix<true> matrix;
@@ -30,9 +30,9 @@ LANE_FN void mix_group(const Plan& plan, const Mix& mix, const Edge& edge, int r
   Real pixels[Route::kPixels][4] = {};
   LANE_UNROLL
   for (int p = 0; p < Route::kPixels; ++p) pixels[p][3] = plan.alpha;
+  constexpr int kRead = kWork == Work::grey_to_grey ? 1 : kWork == Work::pair_to_pair ? 2 : 3;
   LANE_UNROLL
-  for (int c = 0; c < (kWork == Work::grey_to_grey ? 1 : 3); ++c)
-    unpack_channel(in, row, group, c, pixels);
+  for (int c = 0; c < kRead; ++c) unpack_channel(in, row, group, c, pixels);
   if constexpr (kWork == Work::all) {
     if (has_alpha(plan.source) && !plan.replaces_alpha) unpack_channel(in, row, group, 3, pixels);
     transform<Route>(mix.matrix, nullptr, pixels);
@@ -40,15 +40,15 @@ LANE_FN void mix_group(const Plan& plan, const Mix& mix, const Edge& edge, int r
     LANE_UNROLL
     for (int p = 0; p < Route::kPixels; ++p) mix_colour(mix.matrix.rows, pixels[p]);
   }
-  if constexpr ((Route::kTo & kHalved) != 0 && kWork > Work::grey) {
+  if constexpr ((Route::kTo & kHalved) != 0 && kWork >= Work::colour) {
     if ((plan.destination.layout & kHalved) != 0) {
       const bool shares_rows = plan.destination.planes[1].y_shift != 0;
       subsample<typename Route::Out>(plan, edge, shares_rows && row == 1, pixels, above);
     }
   }
-  constexpr int kChannels = kWork <= Work::grey ? 1 : kWork == Work::colour ? 3 : 4;
+  constexpr int kWritten = kWork <= Work::grey ? 1 : kWork == Work::all ? 4 : kRead;
   LANE_UNROLL
-  for (int c = 0; c < kChannels; ++c) pack_channel(plan, pixels, row, group, c, out);
+  for (int c = 0; c < kWritten; ++c) pack_channel(plan, pixels, row, group, c, out);
 }
 
 template <class Route, Work kWork>
@@ -62,7 +62,7 @@ LANE_FN void mix_groups(const Plan& plan, const Mix& mix, const Piece& piece, In
     mix_group<Route, kWork>(plan, mix, edge, 0, group, above, in, out);
     mix_group<Route, kWork>(plan, mix, edge, 1, group, above, in, out);
   }
-  if ((Route::kTo & kHalved) != 0 && kWork > Work::grey &&
+  if ((Route::kTo & kHalved) != 0 && kWork >= Work::colour &&
       plan.destination.planes[1].y_shift != 0) {
     Output<Route>::for_each_word([&](int /*row*/, int word) {
       out.at(0, 1, word) = out.at(1, 1, word);
@@ -82,6 +82,9 @@ __global__ void __launch_bounds__(kThreads, blocks_up_to(kBlocksPerProcessor, kT
       if (mix.work == Work::grey_to_grey)
         return mix_groups<Route, Work::grey_to_grey>(plan, mix, piece, in, out);
       if (mix.work == Work::none) return void(out = in);
+      if (sizeof(typename Route::In) == 1 && mix.work == Work::pair_to_pair) {
+        return mix_groups<Route, Work::pair_to_pair>(plan, mix, piece, in, out);
+      }
     }
     mix_groups<Route, Work::all>(plan, mix, piece, in, out);
   });
@@ -102,8 +105,9 @@ bool copies_colours(const colour::Matrix<true>& matrix, bool exchanged) {
 bool only_repacks(const Plan& plan) {
   const bool needs_no_mean = plan.chroma == ColourMix::Chroma::top_left ||
                              plan.source.planes[1].y_shift >= plan.destination.planes[1].y_shift;
+  const bool repeats_luma = plan.width % 2 != 0 && (plan.destination.layout & colour::kPacked) != 0;
   return plan.source.type == SampleType::u8 && (plan.source.layout & kHalved) != 0 &&
-         (plan.destination.layout & kHalved) != 0 && plan.width % 2 == 0 && needs_no_mean &&
+         (plan.destination.layout & kHalved) != 0 && !repeats_luma && needs_no_mean &&
          plan.destination.type == SampleType::u8;
 }
 
@@ -112,6 +116,10 @@ Work work_of(Plan& plan, const colour::Matrix<true>& matrix) {
   if (matrix.mixes_alpha || (has_alpha(plan.destination) && !plan.keeps_alpha)) return Work::all;
   if (plan.destination.layout == colour::kInterleaved1) {
     return plan.source.layout == colour::kInterleaved1 ? Work::grey_to_grey : Work::grey;
+  }
+  if ((plan.source.layout & plan.destination.layout) == colour::kInterleaved2 &&
+      sample_bytes(plan.source.type) == 1) {  // Wider samples wait for memory anyway.
+    return Work::pair_to_pair;
   }
   if (!only_repacks(plan)) return Work::colour;
   const bool exchanges = copies_colours(matrix, true);

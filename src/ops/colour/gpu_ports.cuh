@@ -20,10 +20,11 @@ struct Piece {
   int y;       ///< Even.
   int rows;    ///< If there is only one, it is read twice.
   int width;   ///< In pixels, from its start to the image's edge.
+  bool has_only_luma;
 };
 
 /// The two rows of a piece in a plane whose lanes have kBytes each.
-template <int kBytes, class Byte>
+template <int kBytes, class Byte, bool kIsPacked = false>
 struct Segments {
   static constexpr int kSegmentBytes = kWarpSize * kBytes;
   Byte* starts[2];
@@ -48,8 +49,9 @@ LANE_FN void copy_words(const std::uint32_t* from, std::uint32_t* to) {
 
 /// Reads a run that is aligned, and whole.
 struct AlignedReader {
-  template <int kBytes, class Byte>
-  static LANE_FN void read(const Segments<kBytes, Byte>& segments, int row, std::uint32_t* words) {
+  template <int kBytes, class Byte, bool kIsPacked>
+  static LANE_FN void read(const Segments<kBytes, Byte, kIsPacked>& segments, int row,
+                           std::uint32_t* words) {
     const auto run = *reinterpret_cast<const WordRun<kBytes>*>(segments.run_in(row));
     copy_words<kBytes>(run.words, words);
   }
@@ -57,8 +59,9 @@ struct AlignedReader {
 
 /// Reads a run that lies between two whole ones, from the aligned words around it.
 struct ShiftedReader {
-  template <int kBytes, class Byte>
-  static LANE_FN void read(const Segments<kBytes, Byte>& segments, int row, std::uint32_t* words) {
+  template <int kBytes, class Byte, bool kIsPacked>
+  static LANE_FN void read(const Segments<kBytes, Byte, kIsPacked>& segments, int row,
+                           std::uint32_t* words) {
     const int shift = misalignment(segments.run_in(row)) % 4;
     const auto* aligned = reinterpret_cast<const std::uint32_t*>(segments.run_in(row) - shift);
     LANE_UNROLL
@@ -67,16 +70,23 @@ struct ShiftedReader {
   }
 };
 
-/// Reads any run, as far as its row goes, into words that are 0.
+/// Reads any run, as far as its row goes, into words that are 0. Half a packed pair borrows its
+/// other half from the pair before it.
 template <int kSampleBytes>
 struct SampleReader {
-  template <int kBytes, class Byte>
-  static LANE_FN void read(const Segments<kBytes, Byte>& segments, int row, std::uint32_t* words) {
+  template <int kBytes, class Byte, bool kIsPacked>
+  static LANE_FN void read(const Segments<kBytes, Byte, kIsPacked>& segments, int row,
+                           std::uint32_t* words) {
     const auto* samples = reinterpret_cast<const Bits<kSampleBytes>*>(segments.run_in(row));
     const int bytes = segments.bytes - warp_lane() * kBytes;
     LANE_UNROLL
     for (int byte = 0; byte < kBytes; byte += kSampleBytes) {
-      words[byte / 4] += (byte < bytes ? samples[byte / kSampleBytes] : 0U) << byte % 4 * 8;
+      const int index = byte / kSampleBytes;
+      std::uint32_t sample = byte < bytes ? samples[index] : 0;
+      if (kIsPacked && index % 4 >= 2 && bytes == (index & -2) * kSampleBytes) {
+        sample = samples[index - 4];
+      }
+      words[byte / 4] += sample << byte % 4 * 8;
     }
   }
 };

@@ -7,8 +7,11 @@
 //   load_destination<kBytes>(row, words)
 //   is_partial(), holds(pixel)     whether the image ends in some lane; whether it reaches a pixel
 //
-// It also supplies `pack_bytes(a, b, c, d)`, which rounds four floats to u8 as `saturate_to` does,
-// though they are never NaN, `unpack_byte(word, byte)` and `look_up(table, x)`.
+// It also supplies these. The samples to be packed are never NaN, and round as `saturate_to` does.
+//
+//   pack_bytes(a, b, c, d)         a word of u8; on the CPU the samples are below 2^31
+//   pack_shorts(a, b, highest)     a word of u16
+//   unpack_byte(word, byte), look_up(table, x)
 
 using Real = Lanes<float>;
 using Word = Words<Real>;
@@ -38,9 +41,7 @@ LANE_FN Word pack_word(const colour::Plan& plan, const Real (&samples)[kCount], 
   if constexpr (sizeof(T) == 4) {
     return bits_of(low);
   } else if constexpr (std::is_same_v<T, std::uint16_t>) {
-    const Word pair = join_halves(round_to<T>(clamped(low, 0, plan.highest)),
-                                  round_to<T>(clamped(next, 0, plan.highest)));
-    return shift_left(pair, plan.shift);
+    return shift_left(pack_shorts(low, next, plan.highest), plan.shift);
   } else if constexpr (sizeof(T) == 2) {
     return join_halves(saturate_to<T>(low), saturate_to<T>(next));
   } else if constexpr (std::is_signed_v<T>) {
@@ -90,7 +91,7 @@ PIXACT_HOST_DEVICE constexpr Place place_of(colour::LayoutSet layout, int pixel,
   using namespace colour;
   if ((layout & kInterleaved) != 0) return {0, pixel * std::bit_width(layout) + channel};
   if (layout == kPlanar) return {channel, pixel};
-  if (layout == kYuyv || layout == kUyvy) {
+  if ((layout & kPacked) != 0) {
     const int index = channel == 0 ? 2 * pixel : pixel / 2 * 4 + 2 * channel - 1;
     return {0, layout == kYuyv ? index : index ^ 1};
   }
@@ -282,24 +283,4 @@ LANE_FN void transform(const colour::SpaceSteps& steps, const float* table,
     sample = affine(sample, steps.output.scale[i % 3], steps.output.offset[i % 3]);
     if (i % 3 == 2) exchange_if(steps.swaps_output, pixels[i / 3][0], sample);
   }
-}
-
-/// Converts a group in row 0 or 1 of a pair of rows, which must come in that order. `rows` is 1 for
-/// the last pair of an odd height.
-template <class Route, class Transform, class Port>
-LANE_FN void convert_group(const colour::Plan& plan, const Transform& how, const float* table,
-                           const Port& port, int row, int rows, Real (&above)[Route::kPixels]) {
-  Real pixels[Route::kPixels][4];
-  read_group<typename Route::In, Route::kFrom>(plan, port, row, pixels);
-  transform<Route>(how, table, pixels);
-  bool only_luma = false;
-  if constexpr ((Route::kTo & colour::kHalved) != 0) {
-    if ((Route::kTo & colour::kUnsampled) == 0 ||
-        (plan.destination.layout & colour::kHalved) != 0) {
-      const bool shares_rows = plan.destination.planes[1].y_shift != 0;
-      subsample<typename Route::Out>(plan, port, shares_rows && row == 1, pixels, above);
-      only_luma = shares_rows && row + 1 < rows;
-    }
-  }
-  write_group<typename Route::Out, Route::kTo>(plan, port, row, only_luma, pixels);
 }

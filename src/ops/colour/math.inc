@@ -1,10 +1,14 @@
 // The arithmetic of one pixel, on the lane layer with words.h or words.cuh. A pixel is four floats.
 
+template <class V>
+LANE_FN V weigh_chroma(const float (&row)[5], const V (&in)[4], V start) {
+  return fused(in[1], splat<V>(row[1]), fused(in[2], splat<V>(row[2]), start));
+}
+
 /// Channel 0 comes last, so that pixels which share their chroma share the rest of the sum.
 template <class V>
 LANE_FN V weigh(const float (&row)[5], const V (&in)[4], V start) {
-  start = fused(in[1], splat<V>(row[1]), fused(in[2], splat<V>(row[2]), start));
-  return fused(in[0], splat<V>(row[0]), start);
+  return fused(in[0], splat<V>(row[0]), weigh_chroma(row, in, start));
 }
 
 template <class V>

@@ -29,7 +29,8 @@ using LayoutSet = unsigned;
 inline constexpr LayoutSet kRgb = kInterleaved3 | kInterleaved4;
 inline constexpr LayoutSet kInterleaved = kInterleaved1 | kInterleaved2 | kRgb;
 inline constexpr LayoutSet kUnsampled = kInterleaved | kPlanar;
-inline constexpr LayoutSet kHalved = kPlanarHalved | kSemiPlanar | kYuyv | kUyvy;
+inline constexpr LayoutSet kPacked = kYuyv | kUyvy;
+inline constexpr LayoutSet kHalved = kPlanarHalved | kSemiPlanar | kPacked;
 
 inline constexpr int kMaxPlanes = 4;
 
@@ -37,9 +38,9 @@ template <class Byte>
 struct Rows {
   Byte* data;
   std::int64_t stride;
-  std::int64_t row_bytes;
-  int pair_bytes;  ///< What two pixels take.
-  int y_shift;     ///< 1 if two rows of pixels share a row.
+  std::int64_t row_bytes;  ///< Less than whole pairs of pixels take, if the chroma is cut.
+  int pair_bytes;          ///< What two pixels take.
+  int y_shift;             ///< 1 if two rows of pixels share a row.
 
   PIXACT_HOST_DEVICE Byte* row(int y) const { return data + (y >> y_shift) * stride; }
 };
@@ -61,6 +62,7 @@ struct Plan {
   float alpha;  ///< The fourth channel of a source that has none, or whose own is replaced.
   bool replaces_alpha;
   bool keeps_alpha;
+  bool ends_in_luma;  ///< Neither image has chroma for its last row (pixact/colour_cut.h).
   ColourMix::Chroma chroma;
   float highest;  ///< Of a u16 result, before it is shifted.
   int shift;
