@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <span>
 
 namespace pixact::stretching {
 
@@ -83,6 +84,12 @@ constexpr Stretch stretch_between(Span from, int source_size, Span to, int desti
   return stretch;
 }
 
+/// `resize` from each source to its destination, in turn. Up to four planes with the same shapes
+/// and strides may share a launch.
+PIXACT_API void resize_planes(std::span<const ConstView> sources,
+                              std::span<const View> destinations, const ResizeOptions& options,
+                              Stream stream);
+
 /// A field of each entry of a list that the GPU can read, or one value for all.
 template <class T>
 struct Listed {
@@ -109,10 +116,58 @@ struct ListedResizes {
   int gpu = kCurrentGpu;
 };
 
-/// Queues one kernel, which reads the lists when the stream reaches it. Of the options only the
-/// filter, its conventions and `keep_channels` count. An entry that is not valid is skipped, and
-/// the kernel prints its number and its fault. No destination may overlap a source.
-PIXACT_API void resize_listed(const ListedResizes& list, const ResizeOptions& options,
-                              Stream stream);
+/// The first entry of a list that has a fault, if one has.
+struct Verdict {
+  enum class Fault : std::int32_t {
+    none,
+    null_pointer,
+    nothing_to_write,
+    nothing_to_read,
+    long_side,
+    short_step,
+    misaligned_step,
+    misaligned_pointer,
+    extreme_shrink,
+  };
+
+  Fault fault = Fault::none;
+  int entry = 0;
+};
+
+using EntryFault = Verdict::Fault;
+
+/// Follows the name of an entry.
+constexpr const char* describe(EntryFault fault) {
+  switch (fault) {
+    case EntryFault::none:
+      return "is valid";
+    case EntryFault::null_pointer:
+      return "has an image that is a null pointer";
+    case EntryFault::nothing_to_write:
+      return "has a destination region that covers none of its image";
+    case EntryFault::nothing_to_read:
+      return "has a source region that covers none of its image";
+    case EntryFault::long_side:
+      return "has a side of more than 2^28 pixels";
+    case EntryFault::short_step:
+      return "has a step too small for its rows";
+    case EntryFault::misaligned_step:
+      return "has a step that is not a multiple of its pixels' alignment";
+    case EntryFault::misaligned_pointer:
+      return "has a pointer that is not aligned for its pixels";
+    default:
+      return "shrinks a side by more than 65,535";
+  }
+}
+
+/// Queues one kernel, which reads the lists when the stream reaches it, and resizes the entries
+/// that have no fault. The call waits until the kernel has checked them all, but not until it ends.
+/// Of the options only the filter, its conventions and `keep_channels` count. No destination may
+/// overlap a source.
+///
+/// A stream that is being captured gives no verdict. When the graph runs, any fault but
+/// `nothing_to_write` fails an assertion on the GPU.
+[[nodiscard]] PIXACT_API Verdict resize_listed(const ListedResizes& list,
+                                               const ResizeOptions& options, Stream stream);
 
 }  // namespace pixact::stretching

@@ -8,6 +8,7 @@
 #include <climits>
 #include <cmath>
 #include <cstdint>
+#include <cstdio>
 #include <functional>
 #include <span>
 #include <vector>
@@ -72,7 +73,7 @@ class Job {
   }
 
   void run(Stream stream) const {
-    for (int i = 0; i < planes_; ++i) resize(from_[i], to_[i], options_, stream);
+    resize_planes(std::span(from_).first(planes_), std::span(to_).first(planes_), options_, stream);
   }
 
  private:
@@ -148,13 +149,38 @@ Listed<T> listed(const Entry* list, Field Entry::* field) {
   return {static_cast<const void*>(&(list->*field)), sizeof(Entry)};
 }
 
+/// What the same fault gives in a list on the host.
+NppStatus status_of(EntryFault fault) {
+  switch (fault) {
+    case EntryFault::null_pointer:
+      return NPP_NULL_POINTER_ERROR;
+    case EntryFault::nothing_to_write:
+    case EntryFault::nothing_to_read:
+      return NPP_RESIZE_NO_OPERATION_ERROR;
+    case EntryFault::long_side:
+      return NPP_SIZE_ERROR;
+    case EntryFault::short_step:
+      return NPP_STEP_ERROR;
+    case EntryFault::misaligned_step:
+      return NPP_NOT_EVEN_STEP_ERROR;
+    case EntryFault::misaligned_pointer:
+      return NPP_ALIGNMENT_ERROR;
+    default:
+      return NPP_BAD_ARGUMENT_ERROR;
+  }
+}
+
 NppStatus run_listed(const Call& call, const ListedImages& sources,
                      const ListedImages& destinations, unsigned count, Size largest,
                      Resampling resampling) {
-  resize_listed({sources, destinations, static_cast<int>(count), largest, call.source.type,
-                 call.source.channels, locate(sources.data.first).gpu},
-                options_of(call, resampling), call.stream);
-  return NPP_SUCCESS;
+  const Verdict verdict =
+      resize_listed({sources, destinations, static_cast<int>(count), largest, call.source.type,
+                     call.source.channels, locate(sources.data.first).gpu},
+                    options_of(call, resampling), call.stream);
+  if (verdict.fault == EntryFault::none) return NPP_SUCCESS;
+  thread_local std::array<char, 32> name;  // It must outlast the refusal.
+  std::snprintf(name.data(), name.size(), "entry %d of the batch", verdict.entry);
+  throw Refusal{status_of(verdict.fault), name.data(), describe(verdict.fault)};
 }
 
 NppStatus run_all(const std::vector<Job>& jobs, Stream stream) {

@@ -1,7 +1,10 @@
 """Batches of resizes whose lists are on the GPU, against the same batches on the host."""
 
 import ctypes
+import os
 import random
+import sys
+from subprocess import run
 
 import numpy as np
 import pytest
@@ -11,6 +14,16 @@ from npp_resizes import CUBIC, LANCZOS, LINEAR, NEAREST, SUPER
 DESCRIPTOR = np.dtype("u8, i4, 2i4", align=True)
 TYPES = {"8u": "u1", "16f": "f2", "32f": "f4"}
 UNTOUCHED = 7
+CUDA_ERROR_ASSERT = 710
+NPP_NULL_POINTER_ERROR = -8
+FAULTS = [
+    "null pointer",
+    "step too small",
+    "step that is not a multiple",
+    "pointer that is not aligned",
+    "source region",
+    "destination region",
+]
 
 
 def random_entries(numbers):
@@ -85,9 +98,8 @@ def test_lists_on_the_gpu_give_the_hosts_bytes(gpu, form, mode):
     assert batch.results() == on_the_host(form, entries, mode)
 
 
-def test_a_batch_can_be_captured_in_a_graph(gpu):
-    entries = random_entries(random.Random(1))
-    batch = Batch(gpu, "8u_C3R", entries)
+def replay(batch):
+    """Captures a batch, runs the graph, and returns CUDA's status for its stream."""
     driver = ctypes.CDLL("libcuda.so.1")
     stream, graph, runnable = (ctypes.c_void_p() for _ in range(3))
     assert driver.cuStreamCreate(ctypes.byref(stream), 0) == 0
@@ -98,24 +110,69 @@ def test_a_batch_can_be_captured_in_a_graph(gpu):
     assert batch.results() == [blank.tobytes() for blank in batch.blanks]
     assert driver.cuGraphInstantiateWithFlags(ctypes.byref(runnable), graph, ctypes.c_uint64()) == 0
     assert driver.cuGraphLaunch(runnable, stream) == 0
-    assert driver.cuStreamSynchronize(stream) == 0
-    assert batch.results() == on_the_host("8u_C3R", entries, LINEAR)
+    return driver.cuStreamSynchronize(stream)
 
 
-def test_the_gpu_names_and_skips_bad_entries(gpu, capfd):
+def test_a_graph_resizes_all_but_an_entry_with_nothing_to_write(gpu):
+    entries = random_entries(random.Random(1))
+    batch = Batch(gpu, "8u_C3R", entries)
+    batch.regions[0, 6] = 0
+    assert replay(batch) == 0
+    assert batch.results()[0] == batch.blanks[0].tobytes()
+    assert batch.results()[1:] == on_the_host("8u_C3R", entries, LINEAR)[1:]
+
+
+@pytest.mark.usefixtures("gpu")
+def test_a_bad_entry_fails_a_graph():
+    """In a process of its own, because that ends the context."""
+    paths = {"PYTHONPATH": os.pathsep.join(sys.path)}
+    child = run([sys.executable, __file__], capture_output=True, text=True, env=os.environ | paths)
+    assert child.stdout.strip() == str(CUDA_ERROR_ASSERT), child.stderr
+    assert "entry:5" in child.stderr
+    assert "null pointer" in child.stderr
+
+
+def spoil(batch, entry, fault):
+    if fault == "null pointer":
+        batch.sources["f0"][entry] = 0
+    elif fault == "step too small":
+        batch.destinations["f1"][entry] = 0
+    elif fault == "step that is not a multiple":
+        batch.sources["f1"][entry] += 1
+    elif fault == "pointer that is not aligned":
+        batch.sources["f0"][entry] += 1
+    else:
+        batch.regions[entry, 0 if fault == "source region" else 4] = 1000
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_bad_entry_gets_the_hosts_status(gpu, fault, capfd, monkeypatch):
     entries = random_entries(random.Random(2))
-    batch = Batch(gpu, "32f_C1R", entries)
-    batch.sources["f0"][0] = 0
-    batch.sources["f1"][1] = 4
-    batch.sources["f0"][2] += 1
-    batch.regions[3, 4] = 1000
-    assert batch.caller(LINEAR)() == 0
-    assert ctypes.CDLL("libcuda.so.1").cuCtxSynchronize() == 0
-    ctypes.CDLL(None).fflush(None)
-    printed = sorted(capfd.readouterr().out.splitlines())
-    faults = ["null pointer", "step is too small", "not aligned", "covers none"]
-    for index, (line, fault) in enumerate(zip(printed, faults, strict=True)):
-        assert f"entry {index} " in line
-        assert fault in line
-    skipped = [blank.tobytes() for blank in batch.blanks[:4]]
-    assert batch.results() == skipped + on_the_host("32f_C1R", entries, LINEAR)[4:]
+    batch, on_host = (Batch(memory, "32f_C1R", entries) for memory in (gpu, HostMemory()))
+    for each in (batch, on_host):
+        spoil(each, 3, fault)
+        spoil(each, 6, "null pointer")
+    status = on_host.caller(LINEAR)()
+    monkeypatch.setenv("PIXACT_NPP_LOG", "1")
+    assert batch.caller(LINEAR)() == status < 0
+    expected = on_the_host("32f_C1R", entries, LINEAR)
+    for entry in (3, 6):
+        expected[entry] = batch.blanks[entry].tobytes()
+    assert batch.results() == expected
+    printed = capfd.readouterr()
+    assert not printed.out
+    assert "entry 3 of the batch" in printed.err
+    assert fault in printed.err
+    assert Batch(gpu, "32f_C1R", entries).caller(LINEAR)() == 0
+
+
+def test_every_entry_of_a_long_batch_is_checked(gpu):
+    batch = Batch(gpu, "8u_C1R", [((2, 2), (0, 0, 2, 2)) * 2] * 300)
+    spoil(batch, 299, "null pointer")
+    assert batch.caller(LINEAR, (2, 2))() == NPP_NULL_POINTER_ERROR
+
+
+if __name__ == "__main__":
+    spoiled = Batch(GpuMemory(), "8u_C3R", random_entries(random.Random(1)))
+    spoil(spoiled, 5, "null pointer")
+    print(replay(spoiled))

@@ -1,6 +1,7 @@
 #include <pixact/arrange.h>
 #include <pixact/copy.h>
 #include <pixact/resize.h>
+#include <pixact/resize_regions.h>
 
 #include <algorithm>
 #include <cmath>
@@ -137,6 +138,52 @@ TEST(Resize, EveryKernelMatchesTheReferenceAcrossTiles) {
     check(noise({300, 5}, type, 4, random), {500, 9}, {linear, false, 0, 0b1000});
     check(noise({300, 5}, type, 2, random), {150, 9}, {area});
     check(noise({700, 9}, type, 3, random), {351, 6}, {cubic, false});
+  }
+}
+
+TEST(Resize, EveryPlaneHasTheBitsOfItsOwnResize) {
+  Random random;
+  for (const SampleType type : {u8, u16, f32}) {
+    for (const Resampling filter : {nearest, linear, cubic}) {
+      const ResizeOptions options{filter, false};
+      const Image stacked = noise({300, 3 * 20}, type, 1, random);
+      const Image before = flat({201, 3 * 13}, type, 1, 3);
+      const auto planes_of = [](auto view) {
+        const auto third = [&](int i) {
+          return view.region({0, i * view.height / 3, view.width, view.height / 3});
+        };
+        return std::array{third(1), third(2), third(0)};
+      };
+      const Image result = result_of(
+          {{stacked}, {before}, [&](const Frame& f) {
+             stretching::resize_planes(planes_of(f.in[0]), planes_of(f.out[0]), options, f.stream);
+           }});
+      for (int i = 0; i < 3; ++i) {
+        EXPECT_TRUE(same_bits(
+            planes_of(result.view())[i],
+            resized(clone(planes_of(stacked.view())[i], Memory::host), {201, 13}, options)));
+      }
+    }
+  }
+}
+
+TEST(Resize, HalvingBytesTakesMeansWithTiesToEven) {
+  Random random;
+  for (const int channels : {1, 3, 4}) {
+    const Image source = noise({2 * random.between(64, 200), 10}, u8, channels, random);
+    const Size half{source.width() / 2, 5};
+    const Image means = paint(half, u8, channels, [&](int x, int y, int c) {
+      double sum = 0;
+      for (int i = 0; i < 4; ++i) sum += sample_at(source, 2 * x + i % 2, 2 * y + i / 2, c);
+      return std::nearbyint(sum / 4);
+    });
+    EXPECT_TRUE(same_bits(resized(source, half, {area}), means));
+    ResizeOptions options{.antialias = false};
+    EXPECT_TRUE(same_bits(resized(source, half, options), means));
+    options.whole_destination = half;
+    options.destination_origin = {1, 2};
+    const Rect piece{1, 2, half.width - 1, 2};
+    EXPECT_TRUE(same_bits(resized(source, {piece.width, 2}, options), means.view().region(piece)));
   }
 }
 

@@ -1,15 +1,23 @@
 // Resizing on the GPU: the kernel for two taps, and the choice between it and the other ways.
+#include <span>
+
 #include "ops/resize/gpu.h"
 #include "ops/resize/gpu_pixels.cuh"
 
 namespace pixact::gpu::resize_passes {
 namespace {
 
+using resizing::PlaneShifts;
+
+/// Several planes take a layer of the grid each.
 template <class T>
 __global__ void __launch_bounds__(kPatchWidth, kPatchesPerProcessor)
-    resize_patches(const __grid_constant__ Plan plan, int patch_rows) {
+    resize_patches(const __grid_constant__ Plan plan, const __grid_constant__ PlaneShifts planes,
+                   int patch_rows) {
   __shared__ TwoTaps<T> rows[kMaxPatchRows];
-  const Column column(plan.destination, blockIdx.x, block_row(), patch_rows);
+  const bool is_alone = planes.count == 1;
+  Column column(plan.destination, blockIdx.x, is_alone ? block_row() : blockIdx.y, patch_rows);
+  column.shift = planes.each[is_alone ? 0 : blockIdx.z];
   const TwoTaps<T> across = prepare_two_taps(plan, column, rows);
   prefetch_two_taps(plan, column, across, rows);
   await_previous_kernel();
@@ -36,16 +44,32 @@ bool suits_patches(const Plan& plan) {
          places % pixel_alignment(sample_bytes(plan.type), plan.channels) == 0 && !is_dense(plan);
 }
 
-void resize_in_patches(const Plan& plan, Stream stream) {
+/// These blocks start quickly, so those that wait longest for memory can be very short.
+int most_rows(const Plan& plan, double source_bytes) {
+  if (source_bytes >= 36) return 2;
+  if (source_bytes >= (plan.type == SampleType::u8 ? 9 : 18)) return 4;
+  // More blocks of that kernel fit a processor, so shorter ones fill a wave.
+  return plan.type == SampleType::u16 ? 24 : kMaxPatchRows;
+}
+
+int rows_for(const Plan& plan, int planes) {
   const Size size{plan.destination.width, plan.destination.height};
   const int pixel_bytes = plan.channels * sample_bytes(plan.type);
   const int granule =
       pixel_bytes > 4 || plan.channels == 3 ? 2 : 4;  // Rows that are made together.
-  const int rows = patch_rows(size, plan.channels, pixel_bytes * plan.columns.shrink(), granule);
-  const dim3 grid = grid_of(divide_up(size.width, kPatchWidth), divide_up(size.height, rows));
+  const double source_bytes = pixel_bytes * plan.columns.shrink();
+  return std::min(std::max(most_rows(plan, source_bytes), granule),
+                  patch_rows(size, plan.channels, source_bytes, granule, planes));
+}
+
+void resize_in_patches(const Plan& plan, const PlaneShifts& planes, Stream stream) {
+  const int rows = rows_for(plan, planes.count);
+  dim3 grid = grid_of(divide_up(plan.destination.width, kPatchWidth),
+                      divide_up(plan.destination.height, rows));
+  grid.z *= planes.count;
   resizing::visit_blended(plan.type, [&]<class T>() {
     if constexpr (!std::is_same_v<T, std::int32_t>) {
-      launch(resize_patches<T>, {grid, kPatchWidth}, stream, plan, rows);
+      launch(resize_patches<T>, {grid, kPatchWidth}, stream, plan, planes, rows);
     }
   });
 }
@@ -55,9 +79,23 @@ void resize_in_patches(const Plan& plan, Stream stream) {
 
 namespace pixact::resizing {
 
+bool run_together_on_gpu(const Plan& plan, const PlaneShifts& planes, Stream stream) {
+  using namespace gpu::resize_passes;
+  constexpr int kMaxGridRows = 65'535;
+  if (plan.destination.height > kMaxGridRows) return false;
+  for (const PlaneShift& shift : std::span(planes.each, planes.count)) {
+    Plan own = plan;
+    own.source.data += shift.source;
+    own.destination.data += shift.destination;
+    if (!suits_patches(own)) return false;
+  }
+  resize_in_patches(plan, planes, stream);
+  return true;
+}
+
 void run_on_gpu(const Plan& plan, Stream stream) {
   using namespace gpu::resize_passes;
-  if (suits_patches(plan)) return resize_in_patches(plan, stream);
+  if (suits_patches(plan)) return resize_in_patches(plan, {}, stream);
   if (!resize_in_tiles(plan, stream)) resize_in_steps(plan, stream);
 }
 

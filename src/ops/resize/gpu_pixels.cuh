@@ -8,8 +8,11 @@
 #include "core/lanes/words.cuh"
 #include "ops/resize/gpu.h"
 #include "ops/resize/gpu_passes.cuh"
+#include "ops/resize/planes.h"
 
 namespace pixact::gpu::resize_passes {
+
+using resizing::PlaneShift;
 
 /// A block's threads, and the pixels across its patch of the destination.
 inline constexpr int kPatchWidth = 128;
@@ -99,6 +102,7 @@ struct Column {
   int top;
   int rows;
   bool is_inside;
+  PlaneShift shift{};
 
   __device__ __forceinline__ Column(const Plane& destination, int across, int down, int patch_rows)
       : x(min(across * kPatchWidth + static_cast<int>(threadIdx.x), destination.width - 1)),
@@ -116,7 +120,8 @@ struct Column {
     using Own = Pixel<T, kChannels>;
     const std::int64_t stride = plan.destination.stride;
     const bool keeps_alpha = is_alpha_alone(plan.keep_channels, kChannels);
-    std::byte* to = settled(plan.destination.row(top) + std::int64_t{x} * sizeof(Own));
+    std::byte* to =
+        settled(plan.destination.row(top) + shift.destination + std::int64_t{x} * sizeof(Own));
 #pragma unroll 1
     for (int first = 0; first < rows; first += kTogether) {
       Own old[kTogether] = {};
@@ -225,17 +230,23 @@ __device__ __forceinline__ TwoTaps<T> prepare_two_taps(const Plan& plan, const C
   return across;
 }
 
-/// Pixels of three bytes have too few of them in flight. So each lane asks for the source of one
-/// row, and a warp for about all that it reads.
+/// Narrow samples have too few bytes in flight. So each lane asks for the source of one row, and a
+/// warp for about all that it reads. The tall patches of one channel take two rows a lane.
 template <class T>
 __device__ __forceinline__ void prefetch_two_taps(const Plan& plan, const Column& column,
                                                   const TwoTaps<T>& across,
                                                   const TwoTaps<T> (&rows)[kMaxPatchRows]) {
-  if (sizeof(T) > 1 || plan.channels != 3) return;
-  const std::byte* line = plan.source.data + 3 * across.offsets[0];
-  const TwoTaps<T>& down = rows[threadIdx.x % kWarpSize % max(column.rows, 1)];
-  prefetch(line + down.offsets[0]);
-  prefetch(line + down.offsets[1]);
+  if (sizeof(T) > 2 || (sizeof(T) == 1 && plan.channels != 3)) return;
+  const std::byte* line =
+      plan.source.data + column.shift.source + across.offsets[0] * plan.channels * sizeof(T);
+  const auto ask_for = [&](int row) {
+    prefetch(line + rows[row].offsets[0]);
+    prefetch(line + rows[row].offsets[1]);
+  };
+  const int row = threadIdx.x % kWarpSize % max(column.rows, 1);
+  const int half = max(column.rows, 0) / 2;
+  ask_for(row);
+  if (sizeof(T) == 2 && plan.channels == 1) ask_for(row < half ? row + half : row - half);
 }
 
 template <class T, int kChannels>
@@ -245,10 +256,10 @@ __device__ __forceinline__ void blend_two_taps(const Plan& plan, const Column& c
   constexpr int kBytes = sizeof(Pixel<T, kChannels>);
   constexpr int kRegisters = kChannels == 3 ? 3 * sizeof(RealFor<T>) / 4 : divide_up(kBytes, 4);
   constexpr int kTogether = kRegisters == 1 ? 4 : kRegisters <= 3 ? 2 : 1;
-  const std::byte* const first = settled(plan.source.data + across.offsets[0] * kBytes);
+  const std::byte* const source = plan.source.data + column.shift.source;
+  const std::byte* const first = settled(source + across.offsets[0] * kBytes);
   const std::byte* const columns[] = {
-      first,
-      kAnchored<T> ? settled(plan.source.data + across.offsets[1] * kBytes) : first + kBytes};
+      first, kAnchored<T> ? settled(source + across.offsets[1] * kBytes) : first + kBytes};
   column.fill<T, kChannels, kTogether>(
       plan, [&](int row) { return blend_four<T, kChannels>(columns, across, rows[row]); });
 }

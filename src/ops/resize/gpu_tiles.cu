@@ -165,7 +165,8 @@ void heighten(Tiling& tiling, std::int64_t across, int height) {
     return other.shared_bytes<RealFor<T>>() <= kMaxSharedBytes;
   };
   const auto cost = [&](const Tiling& other, int turns) {
-    return std::ceil(waves(other) - 0.1) * (kSetUpTurns + turns);
+    const double spill = sizeof(T) == 1 || waves(other) > 2 ? 0.1 : 0;  // Too little to count.
+    return std::ceil(waves(other) - spill) * (kSetUpTurns + turns);
   };
   const Tiling low = with(tiling.warps, 1);
   const Tiling tall = with(kMaxThreads / kWarpSize, 1);
@@ -193,7 +194,8 @@ std::optional<Tiling> tiling_for(const Plan& plan) {
   TileShape& shape = tiling.shape;
   const int by_table = kMaxColumnTableBytes / (sizeof(Window<Real>) + shape.pitch * sizeof(Real) +
                                                channels * sizeof(SampleTaps));
-  const double by_strip = (room - plan.columns.taps - 1) / plan.columns.shrink() + 1;
+  constexpr double kSlack = 0x1p-10;  // For the rounding of a grid.
+  const double by_strip = (room - plan.columns.taps - kSlack) / plan.columns.shrink() + 1;
   const int pixels = static_cast<int>(std::min<double>(by_strip, by_table));
   // Whole rounds of a warp write whole sectors, but may start and end inside a pixel.
   const int rounds = ((pixels - 1) * channels + 1) / kWarpSize;

@@ -7,8 +7,9 @@
 
 namespace pixact {
 
-void stretching::resize_listed(const ListedResizes& list, const ResizeOptions& options,
-                               [[maybe_unused]] Stream stream) {
+stretching::Verdict stretching::resize_listed(const ListedResizes& list,
+                                              const ResizeOptions& options,
+                                              [[maybe_unused]] Stream stream) {
   using enum SampleType;
   require(list.type == u8 || list.type == f16 || list.type == f32,
           "the samples of listed images must be u8, f16 or f32");
@@ -20,7 +21,8 @@ void stretching::resize_listed(const ListedResizes& list, const ResizeOptions& o
   require(!options.antialias, "listed images cannot be antialiased");
   check_enum("interpolation", options.interpolation, Resampling::area);
   const gpu::Scope scope(list.gpu);
-  if constexpr (kHasCuda) resizing::run_on_gpu(list, options, stream);
+  if constexpr (kHasCuda) return resizing::run_on_gpu(list, options, stream);
+  return {};
 }
 
 }  // namespace pixact

@@ -5,6 +5,7 @@
 
 namespace pixact::resizing {
 
-void run_on_gpu(const stretching::ListedResizes& list, const ResizeOptions& options, Stream stream);
+stretching::Verdict run_on_gpu(const stretching::ListedResizes& list, const ResizeOptions& options,
+                               Stream stream);
 
 }  // namespace pixact::resizing

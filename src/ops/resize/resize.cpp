@@ -1,9 +1,12 @@
 // The entry point of resize: it checks the arguments and turns them into a plan.
 #include <pixact/arrange.h>
 #include <pixact/resize.h>
+#include <pixact/resize_regions.h>
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
+#include <span>
 #include <utility>
 
 #include "core/call.h"
@@ -11,7 +14,7 @@
 #include "core/platform.h"
 #include "ops/recorder.h"
 #include "ops/resize/choose_axis.h"
-#include "ops/resize/plan.h"
+#include "ops/resize/planes.h"
 
 namespace pixact {
 namespace {
@@ -186,6 +189,62 @@ void resize_piece(ConstView source, View destination, const ResizeOptions& optio
   call.run([&] { run_on_cpu(plan); }, [&](auto on) { run_on_gpu(plan, on); });
 }
 
+ResizeOptions completed(ResizeOptions options, const ConstView& source, const View& destination) {
+  if (options.whole_source == Size{}) options.whole_source = source.size();
+  if (options.whole_destination == Size{}) options.whole_destination = destination.size();
+  return options;
+}
+
+/// Nothing unless the planes are on one GPU, differ only in their places, and may go in any order.
+std::optional<resizing::PlaneShifts> shifts_of(std::span<const ConstView> sources,
+                                               std::span<const View> destinations) {
+  const auto are_alike = [&](const ConstView& plane, const ConstView& first) {
+    return plane.shape() == first.shape() && plane.stride == first.stride &&
+           plane.data != nullptr && plane.memory == Memory::device && plane.gpu == sources[0].gpu;
+  };
+  resizing::PlaneShifts shifts{static_cast<int>(sources.size())};
+  for (int i = 0; i < shifts.count; ++i) {
+    if (!are_alike(sources[i], sources[0]) || !are_alike(destinations[i], destinations[0]))
+      return {};
+    for (int other = 0; other < shifts.count; ++other) {
+      if (may_overlap(sources[i], destinations[other])) return {};
+      if (other < i && may_overlap(destinations[i], destinations[other])) return {};
+    }
+    shifts.each[i] = {sources[i].at(0, 0) - sources[0].at(0, 0),
+                      destinations[i].at(0, 0) - destinations[0].at(0, 0)};
+  }
+  return shifts;
+}
+
+/// Resizes whole planes in one launch, if it can.
+bool resize_together(std::span<const ConstView> sources, std::span<const View> destinations,
+                     const ResizeOptions& given, [[maybe_unused]] Stream stream) {
+  const platform::ExactArithmetic arithmetic;
+  const ConstView& from = sources[0];
+  const View& to = destinations[0];
+  const ResizeOptions options = completed(given, from, to);
+  check_resize(from, to, options);
+  if (to.empty() || options.interpolation == Resampling::nearest ||
+      options.whole_source != from.size() || options.whole_destination != to.size() ||
+      resizing::is_lopsided(from.size(), to.size())) {
+    return false;
+  }
+  const std::optional shifts = shifts_of(sources, destinations);
+  if (!shifts) return false;
+  const Grid across = grid_between(from.width, to.width, options.conventions.columns);
+  const Grid down = grid_between(from.height, to.height, options.conventions.rows);
+  const Plan plan{plane_of(to),
+                  plane_of(from),
+                  from.type,
+                  from.channels,
+                  options.keep_channels,
+                  axis_of("width", from.width, across, options),
+                  axis_of("height", from.height, down, options)};
+  const gpu::Scope scope(from.gpu);
+  if constexpr (kHasCuda) return run_together_on_gpu(plan, *shifts, stream);
+  return false;
+}
+
 }  // namespace
 
 Size scaled_size(Size source, double scale) {
@@ -230,10 +289,18 @@ Rect resize_footprint(Size source, Size destination, const Rect& piece,
 }
 
 void resize(ConstView source, View destination, const ResizeOptions& options, Stream stream) {
-  ResizeOptions complete = options;
-  if (options.whole_source == Size{}) complete.whole_source = source.size();
-  if (options.whole_destination == Size{}) complete.whole_destination = destination.size();
-  resize_piece(source, destination, complete, stream);
+  resize_piece(source, destination, completed(options, source, destination), stream);
+}
+
+void stretching::resize_planes(std::span<const ConstView> sources,
+                               std::span<const View> destinations, const ResizeOptions& options,
+                               Stream stream) {
+  const std::size_t count = sources.size();
+  require(count == destinations.size(), "there are {} sources, but {} destinations", count,
+          destinations.size());
+  const bool may_share = count > 1 && count <= resizing::PlaneShifts::kMost;
+  if (may_share && resize_together(sources, destinations, options, stream)) return;
+  for (std::size_t i = 0; i < count; ++i) resize(sources[i], destinations[i], options, stream);
 }
 
 }  // namespace pixact
