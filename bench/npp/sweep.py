@@ -44,10 +44,21 @@ class Row:
         return self.speed_up >= 2 or self.ours <= 1.25 * self.copy
 
 
+def library_folders() -> tuple[Path, Path]:
+    """Ours and NVIDIA's."""
+    build = Path(os.environ.get("PIXACT_BUILD", ROOT / "build"))
+    nvidias = Path(os.environ.get("PIXACT_NVIDIA_NPP", "/usr/local/cuda"))
+    return build / "npp/lib", next(nvidias.glob("lib*/libnppc.so.13")).parent
+
+
+def environment_for(libraries: Path) -> dict[str, str]:
+    paths = [str(libraries), *filter(None, [os.environ.get("LD_LIBRARY_PATH")])]
+    return os.environ | {"PYTHONPATH": ":".join(MODULES), "LD_LIBRARY_PATH": ":".join(paths)}
+
+
 def time_all(libraries: Path, names: list[str], size: list[str]) -> dict[str, Any]:
     """A function that crashes its process is left out, and a new process takes the rest."""
-    paths = [str(libraries), *filter(None, [os.environ.get("LD_LIBRARY_PATH")])]
-    environment = os.environ | {"PYTHONPATH": ":".join(MODULES), "LD_LIBRARY_PATH": ":".join(paths)}
+    environment = environment_for(libraries)
     command = [sys.executable, str(HERE / "timer.py"), str(libraries), *size]
     results: dict[str, Any] = {}
     while names:
@@ -97,8 +108,6 @@ def main() -> None:
     parser.add_argument("--size", default="3840x2160", help="WIDTHxHEIGHT")
     parser.add_argument("--listed", type=Path, help="only names that start a line of this file")
     options = parser.parse_args()
-    build = Path(os.environ.get("PIXACT_BUILD", ROOT / "build"))
-    nvidias = Path(os.environ.get("PIXACT_NVIDIA_NPP", "/usr/local/cuda"))
 
     sys.path += MODULES
     from nppgen.table import load_table
@@ -111,8 +120,7 @@ def main() -> None:
         listed = re.findall(r"^\w+", options.listed.read_text(encoding="utf-8"), re.MULTILINE)
         names = sorted(set(names) & {name.removesuffix("_Ctx") + "_Ctx" for name in listed})
     size = options.size.split("x")
-    ours = time_all(build / "npp/lib", names, size)
-    theirs = time_all(next(nvidias.glob("lib*/libnppc.so.13")).parent, names, size)
+    ours, theirs = (time_all(folder, names, size) for folder in library_folders())
     if rows := report(names, ours, theirs):
         is_large = math.prod(map(int, size)) >= RULE_FROM_PIXELS
         print("\n" + summary(options.size, rows, with_aim=is_large))
