@@ -204,6 +204,60 @@ TEST(Filters, EverySmallSquareMatchesTheReference) {
   }
 }
 
+TEST(Filters, EveryAlignedSquareOfBytesMatchesTheReference) {
+  Random random;
+  for (int i = 0; i < case_count(36); ++i) {
+    const int channels = std::array{1, 3, 4}[i % 3];
+    const int side = i / 3 % 2 == 0 ? 3 : 5;
+    Subject subject({random.pick({16, 160, 480, 496}), random.between(1, 19)}, u8, channels,
+                    random);
+    subject.options.keep_channels = channels == 4 && random.one_in(2) ? 0b1000 : 0;
+    if (random.one_in(3)) subject.options.conventions.truncate_after = 0;
+    if (subject.source.width() > 32 && random.one_in(3)) {
+      subject.options.conventions.offset = {16, random.between(-3, 3)};
+      subject.before = flat({subject.source.width() - 32, 9}, u8, channels, 7);
+    }
+    if (i / 6 % 3 == 0) check_box(subject, {side, side});
+    if (i / 6 % 3 == 1) check_gaussian(subject, side / 8.0 - 0.1);
+    if (i / 6 % 3 == 2) check_sharpen(subject, 1.5, side == 3 ? 0 : 0.5);
+  }
+}
+
+TEST(BoxFilter, EveryGroupOfSlabsMatchesTheReference) {
+  Random random;
+  for (const Size window : {Size{3, 33}, Size{26, 70}, Size{5, 200}, Size{40, 2}}) {
+    for (const SampleType type : {u8, i16, f32}) {
+      Subject subject({random.between(1, 40), 150}, type, random.between(1, 4), random);
+      if (subject.source.channels() == 4) subject.options.keep_channels = 0b1000;
+      check_box(subject, window);
+    }
+  }
+}
+
+TEST(BoxFilter, DividesFloatsOfEveryMagnitudeExactly) {
+  Random random;
+  for (const SampleType type : {f32, f64}) {
+    const auto [lowest, highest] = type == f32 ? std::pair{-149, 127} : std::pair{-1074, 1023};
+    // A window holds one sample that is not zero.
+    const Image image = paint({600, 20}, type, 1, [&](int x, int y, int) {
+      const int exponent = random.pick({lowest + 9, highest, random.between(lowest, highest)});
+      return x % 5 + y % 5 != 0 ? 0 : x == 5 ? -INFINITY : std::ldexp(random.real(-1, 1), exponent);
+    });
+    for (const int side : {3, 5}) {
+      const Image wanted = paint(image.size(), type, 1, [&](int x, int y, int) {
+        const Point own{(x + 2) / 5 * 5, (y + 2) / 5 * 5};
+        const bool is_near = std::max(std::abs(own.x - x), std::abs(own.y - y)) <= side / 2;
+        const double sum =
+            is_near && own.x < 600 && own.y < 20 ? sample_at(image, own.x, own.y) + 0 : 0;
+        return type == f32 ? static_cast<float>(sum) / static_cast<float>(side * side)
+                           : sum / (side * side);
+      });
+      const auto filter = [&](const Frame& f) { box({side, side})(f, {Border::constant}); };
+      EXPECT_TRUE(same_bits(result_of({{image}, {image}, filter}), wanted)) << name_of(type);
+    }
+  }
+}
+
 TEST(GaussianFilter, EveryTypeAndSigmaMatchesTheReference) {
   Random random;
   for (int i = 0; i < case_count(36); ++i) {
@@ -269,6 +323,27 @@ TEST(BoxFilter, DividesEverySumOfBytesExactly) {
       const Trial trial{
           {image}, {before}, [&](const Frame& f) { box({width, height})(f, options); }};
       EXPECT_TRUE(same_bits(result_of(trial), wanted)) << width << "x" << height;
+    }
+  }
+}
+
+TEST(BoxFilter, RoundsTheMeansOfLargeWindowsNextToTies) {
+  for (const Size window : {Size{255, 257}, Size{254, 258}, Size{256, 256}, Size{300, 301}}) {
+    // Each step to the right adds 1 to the window's sum, which starts just below a tie.
+    constexpr int kSteps = 8;
+    const int area = window.width * window.height;
+    for (const int level : {200, 253}) {
+      const int first = level * area + area / 2 - kSteps / 2;
+      const Image image =
+          paint({window.width + kSteps, window.height}, u8, 1,
+                [&](int x, int y, int) { return (first + x + y * window.width) / area; });
+      const Image wanted = paint({kSteps, 1}, u8, 1, [&](int x, int, int) {
+        return std::nearbyint(1.0 * (first + x) / area);
+      });
+      const FilterOptions options{.conventions = {Point{window.width / 2, window.height / 2}}};
+      const Trial trial{
+          {image}, {flat({kSteps, 1}, u8, 1, 0)}, [&](const Frame& f) { box(window)(f, options); }};
+      EXPECT_TRUE(same_bits(result_of(trial), wanted)) << window.width << ", " << level;
     }
   }
 }

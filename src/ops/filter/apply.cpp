@@ -22,11 +22,23 @@ Rect reach_of(Size source, const Rect& windows) {
           std::clamp(windows.y + windows.height, top + 1, source.height) - top};
 }
 
-/// For boxes of 16-bit integers past 3x3, the running sums of tiles beat the products of bands.
+/// For integer boxes past 3x3, the running sums of tiles beat the products of bands. But tiles load
+/// and store slowly unless they move whole chunks.
 bool has_quicker_tiles(const Plan& plan) {
   const Stencil& stencil = plan.stencil;
-  return plan.across.empty() && sample_bytes(stencil.type) == 2 && stencil.window.width > 3 &&
-         stencil.keep_channels == 0;
+  return plan.across.empty() && stencil.window.width > 3 && stencil.keep_channels == 0 &&
+         has_aligned_rows(stencil);
+}
+
+/// Takes the first kernel that suits the plan.
+void run_on_gpu(const Plan& plan, auto stream) {
+  if (try_byte_chunks_on_gpu(plan, stream)) return;
+  if (!has_quicker_tiles(plan) && try_bands_on_gpu(plan, stream)) return;
+  if (try_byte_box_on_gpu(plan, stream) || try_wide_box_on_gpu(plan, stream) ||
+      try_tiles_on_gpu(plan, stream)) {
+    return;
+  }
+  plan.across.empty() ? box_on_gpu(plan, stream) : separable_on_gpu(plan, stream);
 }
 
 }  // namespace
@@ -108,20 +120,13 @@ void apply(ConstView source, View destination, const Kernel& kernel, const Filte
   plan.finish.truncates = options.conventions.truncate_after.has_value();
   plan.finish.bias = options.conventions.truncate_after.value_or(0);
   plan.finish.may_overshoot |= plan.finish.bias != 0;
-  const bool is_box = kernel.across.empty();
   run_with_fill(
       call, plan.stencil, options.fill,
       [&] {
         if (try_byte_box_on_cpu(plan)) return;
-        is_box ? box_on_cpu(plan) : separable_on_cpu(plan);
+        plan.across.empty() ? box_on_cpu(plan) : separable_on_cpu(plan);
       },
-      [&](auto on) {
-        if (has_quicker_tiles(plan) && try_tiles_on_gpu(plan, on)) return;
-        if (try_byte_box_on_gpu(plan, on) || try_bands_on_gpu(plan, on) ||
-            try_wide_box_on_gpu(plan, on) || try_tiles_on_gpu(plan, on))
-          return;
-        is_box ? box_on_gpu(plan, on) : separable_on_gpu(plan, on);
-      });
+      [&](auto on) { run_on_gpu(plan, on); });
 }
 
 }  // namespace pixact::filtering

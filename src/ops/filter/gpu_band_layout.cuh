@@ -97,18 +97,18 @@ inline int usual_band_rows(const Stencil& stencil) {
   return std::min(stencil.keep_channels != 0 && height <= 3 ? 4 : std::max(2 * height, 6), 16);
 }
 
-/// Returns nothing if bands do not suit the stencil.
-inline std::optional<BandLayout> lay_out_bands(const Stencil& stencil, SampleType result,
-                                               LaneShape lane, int most_rows) {
+/// Returns nothing if bands do not suit the stencil's shape. A band has `fewest_rows` even if that
+/// leaves a multiprocessor only a few warps.
+inline std::optional<BandLayout> lay_out_bands_of_any_type(const Stencil& stencil,
+                                                           SampleType result, LaneShape lane,
+                                                           int most_rows, int fewest_rows = 1) {
   constexpr int kMostChannels = 8;
   constexpr int kMostBytes = 24 << 10;
   constexpr int kWarpsToFill = 24;  // On each multiprocessor.
+  constexpr int kFewWarps = 4;
   constexpr int kBytesAhead = 3 << 20;
   const bool lanes_keep_channels = stencil.keep_channels == 0 || kWarpSize % stencil.channels == 0;
-  if (!is_band_type(stencil.type) || !is_band_type(result) || stencil.channels > kMostChannels ||
-      !lanes_keep_channels) {
-    return {};
-  }
+  if (stencil.channels > kMostChannels || !lanes_keep_channels) return {};
 
   // A group of lanes takes the channels of a run. Any lanes that are left work in vain.
   const int bytes = sample_bytes(stencil.type);
@@ -119,17 +119,27 @@ inline std::optional<BandLayout> lay_out_bands(const Stencil& stencil, SampleTyp
   layout.pitch = round_up((room + stencil.halo()) * bytes, kChunkBytes) + 2 * kChunkBytes;
   layout.table_offset = round_up(room * sample_bytes(result), kChunkBytes) + kChunkBytes;
 
-  const int bands_down = std::max(kWarpsToFill * current_device().multiprocessors /
-                                      divide_up(stencil.row_samples(), layout.width),
-                                  1);
-  layout.height = std::min(round_up(divide_up(stencil.destination.height, bands_down), lane.rows),
-                           most_rows / lane.rows * lane.rows);
+  const auto rows_for = [&](int warps) {
+    const int bands_across = divide_up(stencil.row_samples(), layout.width);
+    const int bands_down = std::max(warps * current_device().multiprocessors / bands_across, 1);
+    return divide_up(stencil.destination.height, bands_down);
+  };
+  const int wanted_rows =
+      std::max(rows_for(kWarpsToFill), std::min(fewest_rows, rows_for(kFewWarps)));
+  layout.height = std::min(round_up(wanted_rows, lane.rows), most_rows / lane.rows * lane.rows);
   layout.rows_ahead = kBytesAhead / (std::int64_t{stencil.row_samples()} * bytes);
   const int rows = layout.height + stencil.window.height - 1;
   layout.rows_offset = round_up<int>(layout.table_offset + rows * sizeof(BandRow), kChunkBytes);
   layout.bytes = layout.rows_offset + rows * layout.pitch;
   if (layout.bytes > kMostBytes || layout.pitch > kMostPitch) return {};
   return layout;
+}
+
+/// The same, if its types are the common ones.
+inline std::optional<BandLayout> lay_out_bands(const Stencil& stencil, SampleType result,
+                                               LaneShape lane, int most_rows) {
+  if (!is_band_type(stencil.type) || !is_band_type(result)) return {};
+  return lay_out_bands_of_any_type(stencil, result, lane, most_rows);
 }
 
 /// Which results this warp and this lane make.

@@ -8,17 +8,31 @@ namespace {
 
 constexpr int kLongestSide = 5;
 
+template <class Real>
 struct Job {
   Stencil stencil;
   BandLayout layout;
   BandTarget target;
-  float centre;
-  float across[kLongestSide];
-  float down[kLongestSide];
+  Real centre;
+  Real area;  ///< The divisor of a box of floats, or 1.
+  Real reciprocal;
+  Real across[kLongestSide];
+  Real down[kLongestSide];
 };
 
+/// A quotient by a small odd number is never near a tie, so one correction rounds it as a division
+/// would. An infinity's correction is NaN, which `fmin` makes a number.
+template <class Real>
+LANE_FN Real over_area(const Job<Real>& job, Real sum) {
+  constexpr Real kLargest = std::numeric_limits<Real>::max();
+  const Real estimate = sum * job.reciprocal;
+  return fused(-fmin(fused(estimate, job.area, -sum), kLargest), job.reciprocal, estimate);
+}
+
 template <class Sample, int kSide>
-__global__ void __launch_bounds__(kWarpSize, 16) filter_bands(const __grid_constant__ Job job) {
+__global__ void __launch_bounds__(kWarpSize, 16)
+    filter_bands(const __grid_constant__ Job<RealFor<Sample>> job) {
+  using Real = RealFor<Sample>;
   constexpr int kRun = Band<Sample>::kRun;
   constexpr int kColumns = kRun + kSide - 1;
   extern __shared__ uint4 shared[];
@@ -28,22 +42,22 @@ __global__ void __launch_bounds__(kWarpSize, 16) filter_bands(const __grid_const
   if (band.place.height <= 0) return;
   band.start();
 
-  float columns[kSide][kColumns]{};  // Those at index i have i + 1 taps.
+  Real columns[kSide][kColumns]{};  // Those at index i have i + 1 taps.
 #pragma unroll 1
   for (int y = 1 - kSide; y < band.place.height; ++y) {
-    float samples[kColumns];
+    Real samples[kColumns];
     band.await_row(y + kSide - 1);
     band.read(band.at(0, y + kSide - 1), samples);
 #pragma unroll
     for (int tap = kSide - 1; tap >= 0; --tap) {
 #pragma unroll
       for (int x = 0; x < kColumns; ++x) {
-        columns[tap][x] = fused(job.down[tap], samples[x], tap == 0 ? 0 : columns[tap - 1][x]);
+        columns[tap][x] = fused(job.down[tap], samples[x], tap == 0 ? Real{} : columns[tap - 1][x]);
       }
     }
     if (y < 0) continue;
 
-    float sums[kRun]{};
+    Real sums[kRun]{};
 #pragma unroll
     for (int tap = 0; tap < kSide; ++tap) {
 #pragma unroll
@@ -52,7 +66,7 @@ __global__ void __launch_bounds__(kWarpSize, 16) filter_bands(const __grid_const
       }
     }
     if (job.centre != 0) {
-      float own[kRun];
+      Real own[kRun];
       band.read(band.at(kSide / 2, y + kSide / 2), own);
 #pragma unroll
       for (int x = 0; x < kRun; ++x) {
@@ -60,7 +74,19 @@ __global__ void __launch_bounds__(kWarpSize, 16) filter_bands(const __grid_const
         sums[x] = fused(job.centre, kIsFloat<Sample> ? own[x] + 0 : own[x], sums[x]);
       }
     }
-    writer.write<Sample>(y, sums);
+    if (kIsFloat<Sample> && job.area != 1) {
+#pragma unroll
+      for (Real& sum : sums) sum = over_area(job, sum);
+    }
+    if constexpr (kIsFloat<Sample>) {
+      writer.write_with<kRun>(y, [&](std::byte* row) {
+#pragma unroll
+        for (int x = 0; x < kRun; ++x)
+          job.target.offsets.template pixel<Real>(row + band.place.own * sizeof(Real), x) = sums[x];
+      });
+    } else {
+      writer.write<Sample>(y, sums);
+    }
   }
 }
 
@@ -86,6 +112,21 @@ bool try_as_byte_kernel(const Plan& plan, Target target, Stream stream) {
   return try_byte_kernel_on_gpu(plan.stencil, target, series_of(weights, width * height), stream);
 }
 
+template <class Sample>
+void run_bands(const Plan& plan, const BandLayout& layout, Stream stream) {
+  using Real = RealFor<Sample>;
+  const int side = plan.stencil.window.width;
+  const auto finish = plan.finish.as<Real>();
+  Job<Real> job{plan.stencil,  layout,         BandTarget(target_of(plan)),
+                finish.centre, finish.divisor, finish.reciprocal};
+  for (int i = 0; i < side; ++i) {
+    job.across[i] = plan.across.empty() ? 1 : plan.across[i];
+    job.down[i] = plan.down.empty() ? 1 : plan.down[i];
+  }
+  launch(side == 3 ? filter_bands<Sample, 3> : filter_bands<Sample, kLongestSide>,
+         layout.shape(plan.stencil), stream, job);
+}
+
 }  // namespace
 }  // namespace pixact::gpu::bands
 
@@ -93,26 +134,23 @@ bool pixact::filtering::try_bands_on_gpu(const Plan& plan, Stream stream) {
   using namespace gpu;
   using namespace gpu::bands;
   const Stencil& stencil = plan.stencil;
-  const Finish<double>& finish = plan.finish;
-  Target target{
-      stencil.destination, stencil.type, stencil.channels, stencil.keep_channels,
-      rounding_for(stencil.type, finish.truncates ? std::optional(finish.bias) : std::nullopt)};
-  target.rounding.divisor = finish.divisor;
+  const Target target = target_of(plan);
   if (try_as_byte_kernel(plan, target, stream)) return true;
 
   const int side = stencil.window.width;
   if (stencil.window.height != side || (side != 3 && side != kLongestSide)) return false;
-  const std::optional<BandLayout> layout =
-      lay_out_bands(stencil, stencil.type, LaneShape::of(stencil), usual_band_rows(stencil));
+  const bool is_double = stencil.type == SampleType::f64 && stencil.keep_channels == 0;
+  const bool has_usual_divisor = plan.finish.divisor == 1 || plan.finish.divisor == side * side;
+  if (!(is_double || is_band_type(stencil.type)) || !has_usual_divisor) return false;
+  const std::optional<BandLayout> layout = lay_out_bands_of_any_type(
+      stencil, stencil.type, LaneShape::of(stencil), usual_band_rows(stencil), side - 1);
   if (!layout) return false;
-  Job job{stencil, *layout, BandTarget(target), static_cast<float>(finish.centre)};
-  for (int i = 0; i < side; ++i) {
-    job.across[i] = plan.across.empty() ? 1 : plan.across[i];
-    job.down[i] = plan.down.empty() ? 1 : plan.down[i];
+  if (is_double) {
+    run_bands<double>(plan, *layout, stream);
+  } else {
+    visit_band_sample(stencil.type, [&]<class Sample>(Sample /*type*/) {
+      run_bands<Sample>(plan, *layout, stream);
+    });
   }
-  visit_band_sample(stencil.type, [&]<class Sample>(Sample /*type*/) {
-    launch(side == 3 ? filter_bands<Sample, 3> : filter_bands<Sample, kLongestSide>,
-           layout->shape(stencil), stream, job);
-  });
   return true;
 }
