@@ -21,7 +21,7 @@ using namespace filtering;
 
 #include "ops/filter/math.inc"
 
-/// The vectors that `write_row` finishes together.
+/// The vectors that `write_results` finishes together.
 inline constexpr int kBlockVectors = 4;
 /// Samples to spare after a row of sums, so that whole blocks can be read.
 inline constexpr int kSlack = kBlockVectors * kLanes<std::uint16_t>;
@@ -78,7 +78,6 @@ class ColumnSums {
  public:
   template <class T>
   ColumnSums(const Stencil& stencil, std::type_identity<T> /*type*/)
-
       : stencil_(stencil),
         start_(stencil.corner.x * stencil.channels),
         count_(stencil.row_samples() + stencil.halo()),
@@ -189,29 +188,6 @@ HWY_NOINLINE void merge_samples(const Layout& layout, const T* samples, int coun
   for (int i = 0, channel = first % layout.channels; i < count; ++i) {
     if (!has_channel(layout.keep_channels, channel)) row[first + i] = samples[i];
     if (++channel == layout.channels) channel = 0;
-  }
-}
-
-/// Writes `count` samples of row y, from `first` on. `sums_at(i, sums)` gives a block of sums, from
-/// that of sample `first + i` on.
-template <class T, class Real, class SumsAt>
-LANE_FN void write_row(const Stencil& stencil, const Finish<Real> finish, int y, int first,
-                       int count, const SumsAt& sums_at) {
-  constexpr int kBlock = kBlockVectors * kLanes<Real>;
-  T* row = reinterpret_cast<T*>(stencil.destination.row(y));
-  const int direct = stencil.keep_channels == 0 ? count - kBlock : -1;
-  for (int i = 0; i < count; i += kBlock) {
-    Lanes<Real> sums[kBlockVectors];
-    sums_at(i, sums);
-    finish_sums<T>(sums, finish);
-    T spare[kBlock];
-    T* samples = i <= direct ? row + first + i : spare;
-    LANE_UNROLL
-    for (int v = 0; v < kBlockVectors; ++v) {
-      store_pixels<sizeof(T), 1>({round_to<T>(sums[v])},
-                                 reinterpret_cast<std::byte*>(samples + v * kLanes<Real>));
-    }
-    if (i > direct) merge_samples(stencil, spare, std::min(kBlock, count - i), row, first + i);
   }
 }
 

@@ -1,6 +1,7 @@
 // Separable filters on the CPU. A thread takes a few rows at a time, in strips that fit the first
 // cache: it sums down the strip's columns straight from the source, and then across those sums.
 #include <algorithm>
+#include <array>
 #include <vector>
 
 #include "core/threads.h"
@@ -10,7 +11,7 @@
 #define HWY_TARGET_INCLUDE "ops/filter/cpu_separable.cpp"
 #include <hwy/foreach_target.h>
 
-#include "ops/filter/cpu_rows.h"
+#include "ops/filter/cpu_results.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace pixact::HWY_NAMESPACE {
@@ -20,10 +21,28 @@ using namespace filter_rows;
 
 /// The rows of a band. Twice as many vectors must fit the registers.
 constexpr int kBandRows = HWY_TARGET == HWY_AVX3 ? 8 : 6;
-/// Short strips let the reading of one overlap the writing of the last.
-constexpr int kStripSamples = 256;
+/// Short strips let the reading of one overlap the writing of the last, which matters more for wide
+/// samples. Long ones repay their start.
+template <class T>
+constexpr int kStripSamples = sizeof(T) == 1 ? 640 : 256;
 constexpr int kGatheredColumns = 64;
 constexpr double kNanosecondsPerTap = 0.03;
+
+/// Weights whose number is known, as a copy that no store can change. A kTaps of 0 stands for any.
+template <class Real, int kTaps>
+class Taps {
+ public:
+  explicit Taps(std::span<const Real> weights) : any_(weights) {
+    std::copy_n(weights.begin(), kTaps, own_.begin());
+  }
+
+  [[nodiscard]] const Real* data() const { return kTaps == 0 ? any_.data() : own_.data(); }
+  [[nodiscard]] int size() const { return kTaps == 0 ? static_cast<int>(any_.size()) : kTaps; }
+
+ private:
+  std::span<const Real> any_;
+  std::array<Real, kTaps> own_;
+};
 
 template <class T>
 class Bands {
@@ -34,7 +53,7 @@ class Bands {
         finish_(plan.finish.as<Real>()),
         across_(plan.across.begin(), plan.across.end()),
         down_(plan.down.begin(), plan.down.end()),
-        strip_(std::min(std::max(kStripSamples, round_up(4 * stencil_.halo(), kSlack)),
+        strip_(std::min(std::max(kStripSamples<T>, round_up(4 * stencil_.halo(), kSlack)),
                         stencil_.row_samples())),
         pitch_(round_up(strip_ + stencil_.halo(), kSlack) + kSlack),
         sums_(kBandRows * pitch_),
@@ -49,6 +68,8 @@ class Bands {
 
   void run(int top) {
     for (std::size_t i = 0; i < rows_.size(); ++i) rows_[i] = source_[top + static_cast<int>(i)];
+    for (int i = 0; i < kBandRows; ++i)
+      next_rows_[i] = source_[top + static_cast<int>(rows_.size()) + i];
     const int height = std::min(kBandRows, stencil_.destination.height - top);
     for (int first = 0; first < stencil_.row_samples(); first += strip_) {
       const int count = std::min(strip_, stencil_.row_samples() - first);
@@ -57,7 +78,7 @@ class Bands {
         static constexpr Real kOne[]{1};
         sum_down(kOne, stencil_.window.height / 2, first + stencil_.lead(), count, centres_.data());
       }
-      for (int row = 0; row < height; ++row) sum_across(row, top + row, first, count);
+      with_taps(across_.size(), [&]<int kTaps>() { sum_across<kTaps>(top, height, first, count); });
     }
   }
 
@@ -67,6 +88,17 @@ class Bands {
   using Weights = std::span<const Real>;
   static constexpr Tag<Real> kTag{};
   static constexpr int kStep = kLanes<Real>;
+
+  /// Calls `body<kTaps>()`, where 0 stands for any number. The commonest filters get loops of their
+  /// own.
+  template <class Body>
+  static void with_taps(std::size_t taps, const Body& body) {
+    if constexpr (HWY_TARGET != HWY_SSE2 && (sizeof(T) == 1 || std::is_same_v<T, float>)) {
+      if (taps == 3) return body.template operator()<3>();
+      if (taps == 5) return body.template operator()<5>();
+    }
+    body.template operator()<0>();
+  }
 
   /// Sums `count` columns from `first` on, down from the band's row `top`.
   void sum_down(Weights weights, int top, int first, int count, Real* sums) {
@@ -96,16 +128,23 @@ class Bands {
     }
   }
 
+  void sum_vectors(Weights weights, const T* const* rows, int first, int count, Real* sums) const {
+    with_taps(weights.size(),
+              [&]<int kTaps>() { sum_columns<kTaps>(weights, rows, first, count, sums); });
+  }
+
   /// `count` is 0 or at least a vector, so the last vector can overlap the one before.
-  HWY_NOINLINE void sum_vectors(Weights weights, const T* const* rows, int first, int count,
-                                Real* sums) const {
+  template <int kTaps>
+  HWY_NOINLINE HWY_FLATTEN void sum_columns(Weights any_weights, const T* const* rows, int first,
+                                            int count, Real* sums) const {
+    const Taps<Real, kTaps> weights(any_weights);
     const std::size_t pitch = pitch_;
     for (int next = 0; next < count; next += kStep) {
       const int x = std::min(next, count - kStep);
       const std::ptrdiff_t column = first + x;
       V run[kBandRows][1];
       weigh_run(
-          weights.data(), static_cast<int>(weights.size()),
+          weights.data(), weights.size(),
           [&](int base, int i, V(&step)[1])
               HWY_ATTR { step[0] = load_reals((rows + base)[i] + column); },
           run);
@@ -116,31 +155,49 @@ class Bands {
     }
   }
 
-  void sum_across(int row, int y, int first, int count) {
-    const Real* columns = sums_.data() + row * pitch_;
-    const Real* centres = finish_.centre != 0 ? centres_.data() + row * pitch_ : nullptr;
+  /// Into the second cache.
+  static LANE_FN void fetch_block(const T* samples) {
+    constexpr int kLineSamples = 64 / sizeof(T);
+    LANE_UNROLL
+    for (int i = 0; i < kBlockVectors * kStep; i += kLineSamples)
+      __builtin_prefetch(samples + i, 0, 2);
+  }
+
+  /// It also fetches the next band's part of the strip, since it reads nothing else from memory.
+  template <int kTaps>
+  HWY_NOINLINE HWY_FLATTEN void sum_across(int top, int height, int first, int count) {
+    const Taps<Real, kTaps> weights(across_);
     const V centre = splat<V>(finish_.centre);
-    const Weights weights = across_;
     const std::ptrdiff_t channels = stencil_.channels;
-    write_row<T>(stencil_, finish_, y, first, count, [&](int x, V(&sums)[kBlockVectors]) HWY_ATTR {
-      V run[1][kBlockVectors];
-      weigh_run(
-          weights.data(), static_cast<int>(weights.size()),
-          [&](int tap, int, V(&step)[kBlockVectors]) HWY_ATTR {
-            LANE_UNROLL
-            for (int v = 0; v < kBlockVectors; ++v) {
-              step[v] = hn::LoadU(kTag, columns + x + tap * channels + v * kStep);
-            }
-          },
-          run);
-      LANE_UNROLL
-      for (int v = 0; v < kBlockVectors; ++v) {
-        sums[v] = run[0][v];
-        if (centres != nullptr) {
-          sums[v] = fused(centre, hn::Load(kTag, centres + x + v * kStep), sums[v]);
+    for (int row = 0; row < height; ++row) {
+      const Real* columns = sums_.data() + row * pitch_;
+      const Real* centres = finish_.centre != 0 ? centres_.data() + row * pitch_ : nullptr;
+      const T* next_samples = next_rows_[row] + first;
+      const T* next_results =
+          reinterpret_cast<T*>(stencil_.destination.row(top + row + kBandRows)) + first;
+      const auto sums_at = [&](std::ptrdiff_t x, V(&sums)[kBlockVectors]) HWY_ATTR {
+        fetch_block(next_samples + x);
+        fetch_block(next_results + x);
+        V run[1][kBlockVectors];
+        weigh_run(
+            weights.data(), weights.size(),
+            [&](int tap, int, V(&step)[kBlockVectors]) HWY_ATTR {
+              LANE_UNROLL
+              for (int v = 0; v < kBlockVectors; ++v) {
+                step[v] = hn::LoadU(kTag, columns + x + tap * channels + v * kStep);
+              }
+            },
+            run);
+        LANE_UNROLL
+        for (int v = 0; v < kBlockVectors; ++v) {
+          sums[v] = run[0][v];
+          if (centres != nullptr) {
+            sums[v] = fused(centre, hn::Load(kTag, centres + x + v * kStep), sums[v]);
+          }
         }
-      }
-    });
+      };
+      write_results<T>(stencil_, finish_, top + row, first, count, sums_at);
+    }
   }
 
   const Stencil& stencil_;
@@ -153,6 +210,7 @@ class Bands {
   Buffer<Real> sums_;
   Buffer<Real> centres_;
   std::vector<const T*> rows_;
+  std::array<const T*, kBandRows> next_rows_{};  // Those that the next band adds.
   std::vector<T> gathered_;
   std::vector<const T*> gathered_rows_;
 };

@@ -100,8 +100,7 @@ struct Plan {
 
 /// Whether f32 holds a box's sums of integers, and tells their means from ties.
 inline bool has_exact_float_means(const Stencil& stencil) {
-  const int most_pixels = stencil.type == SampleType::u8 ? 1 << 15 : 255;
-  return stencil.area() <= most_pixels;
+  return stencil.area() < 1 << (24 - 8 * sample_bytes(stencil.type));
 }
 
 /// Whether a box's sums are integers that fit i32.
