@@ -322,6 +322,19 @@ TEST(RankFilters, SeveralTilesAndStripsMatchTheReference) {
   }
 }
 
+TEST(MinimumFilter, StripsOfLongRowsMatchTheReferenceAtEachBorder) {
+  Random random;
+  for (int border = 0; border <= static_cast<int>(Border::keep); ++border) {
+    for (const int offset : {0, -1100, 700}) {
+      Subject subject({400, 6}, u32, 3, random);
+      subject.options.border = Border{border};
+      subject.options.conventions.offset = {offset, 0};
+      subject.before = flat({offset == 0 ? 400 : 1300, 6}, u32, 3, 7);
+      subject.check(minimum_filter, lowest, {random.between(2, 8), random.between(3, 5)});
+    }
+  }
+}
+
 TEST(RankFilters, EveryWayToKeepAlphaLeavesIt) {
   Random random;
   for (const SampleType type : kKeySizes) {
@@ -365,6 +378,17 @@ TEST(Morphology, EveryTypeWithHeightsMatchesTheReference) {
   for (int i = 0; i < case_count(18); ++i) {
     Element({random.between(1, 7), random.between(1, 12)}, 5, true, random)
         .check(small_subject(kTypes[i % 6], random), std::array{erode, dilate, closing}[i / 6 % 3]);
+  }
+}
+
+TEST(Morphology, EveryPieceOfLargeHeightsMatchesTheReference) {
+  Random random;
+  for (const SampleType type : {u8, i16, f32, f64}) {
+    for (const Size window : {Size{16, 16}, Size{35, 3}, Size{2, 41}}) {
+      Element(window, 5, true, random)
+          .check(Subject({67, 34}, type, random.between(1, 2), random),
+                 random.pick({erode, dilate}));
+    }
   }
 }
 

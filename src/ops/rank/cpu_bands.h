@@ -31,18 +31,21 @@ struct Band {
   Order order;  ///< What makes those rows keys, if they are not yet.
   int height;   ///< A multiple of kSweepRows.
   int count;    ///< At least a vector.
+  /// The strides of the images, by which the rows of the next sweep are found.
+  std::ptrdiff_t source_stride, results_stride;
 };
 
 /// The processor does not follow many rows at once by itself.
-inline void fetch_ahead(const void* place) {
-  constexpr int kBytesAhead = 192;
-  __builtin_prefetch(static_cast<const std::byte*>(place) + kBytesAhead);
+inline void fetch_ahead(const void* place, std::ptrdiff_t bytes = 192) {
+  __builtin_prefetch(static_cast<const std::byte*>(place) + bytes);
 }
 
 template <class Key, class Body>
 LANE_FN void sweep_in_order(const Band<Key>& band, const Order order, std::ptrdiff_t channels,
                             const Order results_order, const Body& body) {
   const Tag<Key> d;
+  const std::ptrdiff_t source_ahead = kSweepRows * band.source_stride;
+  const std::ptrdiff_t results_ahead = kSweepRows * band.results_stride;
   const std::ptrdiff_t last = band.count - kLanes<Key>;
   for (int top = 0; top < band.height; top += kSweepRows) {
     const Key* windows[kSweepRows + 2];
@@ -53,11 +56,11 @@ LANE_FN void sweep_in_order(const Band<Key>& band, const Order order, std::ptrdi
       const std::ptrdiff_t x = std::min(next, last);
       body(
           [&](int column, int y) HWY_ATTR {
-            if (column == 1) fetch_ahead(windows[y] + x);
+            if (column == 1 && y >= 2) fetch_ahead(windows[y] + x, source_ahead);
             return keys_of(order, hn::LoadU(d, windows[y] + x + column * channels));
           },
           [&](int y, Lanes<Key> keys) HWY_ATTR {
-            fetch_ahead(results[y] + x);
+            fetch_ahead(results[y] + x, results_ahead);
             hn::StoreU(samples_of(results_order, keys), d, results[y] + x);
           });
     }
@@ -127,7 +130,8 @@ class Bands {
       results[y] = y < direct_rows ? destination(y) + strip.first : spares_.data() + y * pitch_;
     }
     kernel(Band<Key>{windows, results, reads_directly ? plan_.order : Order{}, whole_rows,
-                     std::max(strip.results, kLanes<Key>)});
+                     std::max(strip.results, kLanes<Key>),
+                     reads_directly ? stencil.source.stride : 0, stencil.destination.stride});
     for (int y = direct_rows; y < rows; ++y) {
       merge_samples(stencil, results[y], strip.results, destination(y), strip.first);
     }

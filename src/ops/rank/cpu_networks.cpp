@@ -32,11 +32,37 @@ constexpr int kLargestArea = sizeof(Key) == 1   ? 36
 
 static_assert(kLargestArea<std::uint16_t> <= kTallestBandWindow);
 
+/// For 3x3 windows, which take fewer steps than in `slide_medians`. Each row is sorted, and the
+/// median is that of the highest low, the middle middle and the lowest high.
+template <class V, class Load, class Emit>
+LANE_FN void sweep_medians(const Load& load, const Emit& emit) {
+  using Columns = std::make_integer_sequence<int, 3>;
+  V rows[kSweepRows + 2][3];
+  sort_row(load, 0, rows[0], Columns{});
+  sort_row(load, 1, rows[1], Columns{});
+  LANE_UNROLL
+  for (int y = 0; y < kSweepRows; y += 2) {
+    sort_row(load, y + 2, rows[y + 2], Columns{});
+    const V low = higher(rows[y + 1][0], rows[y + 2][0]);
+    const V high = lower(rows[y + 1][2], rows[y + 2][2]);
+    V middles[]{rows[y + 1][1], rows[y + 2][1]};
+    exchange<0, 1>(middles);
+    const auto median_with = [&](const V* row) HWY_ATTR {
+      V ends[]{higher(low, row[0]), lower(high, row[2])};
+      exchange<0, 1>(ends);
+      return higher(ends[0], lower(ends[1], higher(middles[0], lower(middles[1], row[1]))));
+    };
+    emit(y, median_with(rows[y]));
+    sort_row(load, y + 3, rows[y + 3], Columns{});
+    emit(y + 1, median_with(rows[y + 3]));
+  }
+}
+
 template <class Key, int kSide>
 HWY_NOINLINE HWY_FLATTEN void run_square_network(const Plan& plan, const Band<Key> band) {
   if constexpr (kSide == 3) {
     return sweep(plan, band, [](const auto& load, const auto& emit) HWY_ATTR {
-      slide_medians<Lanes<Key>, kSide>(kSweepRows, load, emit);
+      sweep_medians<Lanes<Key>>(load, emit);
     });
   }
   const Tag<Key> d;
@@ -57,32 +83,55 @@ HWY_NOINLINE HWY_FLATTEN void run_square_network(const Plan& plan, const Band<Ke
   }
 }
 
-/// Whether the processor's order of some f32 samples is that of their keys: none is NaN or -0.
-bool are_plain_floats(const std::uint32_t* samples, int count) {
-  const Tag<std::uint32_t> d;
-  const Tag<float> floats;
-  auto odd_ones = hn::FirstN(d, 0);
-  for (int next = 0; next < count; next += kLanes<float>) {
-    const auto bits = hn::LoadU(d, samples + std::min(next, count - kLanes<float>));
-    const auto is_nan = hn::RebindMask(d, hn::IsNaN(hn::BitCast(floats, bits)));
-    odd_ones = hn::Or(odd_ones, hn::Or(is_nan, bits == hn::Set(d, 0x80000000)));
+/// Watches for f32 samples whose order in the processor is not that of their keys: NaN and -0.
+/// Infinities of both signs raise a false alarm.
+class FloatWatch {
+ public:
+  LANE_FN void see(Lanes<std::uint32_t> bits) {
+    sums_ += hn::BitCast(Tag<float>{}, bits);
+    lowest_ = hn::Min(lowest_, hn::BitCast(Tag<std::int32_t>{}, bits));
   }
-  return hn::AllFalse(d, odd_ones);
-}
+
+  /// Sees at least a vector of samples.
+  LANE_FN void see(const std::uint32_t* samples, int count) {
+    const int last = count - kLanes<float>;
+    for (int x = 0; x < count; x += kLanes<float>)
+      see(hn::LoadU(Tag<std::uint32_t>{}, samples + std::min(x, last)));
+  }
+
+  [[nodiscard]] LANE_FN bool saw_none() const {
+    const Tag<std::int32_t> ints;
+    return hn::AllFalse(Tag<float>{}, hn::IsNaN(sums_)) &&
+           hn::AllFalse(ints, lowest_ == hn::Set(ints, INT32_MIN));
+  }
+
+  LANE_FN FloatWatch() : sums_(splat<Lanes<float>>(0)), lowest_(splat<Lanes<std::int32_t>>(0)) {}
+
+ private:
+  Lanes<float> sums_;
+  Lanes<std::int32_t> lowest_;
+};
 
 /// Making keys would be half the work of a 3x3 median of f32. So this compares the samples
-/// themselves, and then, with the rows in the cache, returns whether that was right.
+/// themselves, and returns whether that was right.
 HWY_NOINLINE HWY_FLATTEN bool try_3x3_as_floats(const Band<std::uint32_t>& band, int channels) {
-  sweep_in_order(band, {}, channels, {}, [](const auto& load, const auto& emit) HWY_ATTR {
-    slide_medians<Lanes<float>, 3>(
-        kSweepRows, [&](int x, int y) HWY_ATTR { return hn::BitCast(Tag<float>{}, load(x, y)); },
+  FloatWatch watch;
+  sweep_in_order(band, {}, channels, {}, [&](const auto& load, const auto& emit) HWY_ATTR {
+    sweep_medians<Lanes<float>>(
+        [&](int x, int y) HWY_ATTR {
+          const Lanes<std::uint32_t> bits = load(x, y);
+          if (x == 0 && y >= 2) watch.see(bits);
+          return hn::BitCast(Tag<float>{}, bits);
+        },
         [&](int y, Lanes<float> median)
             HWY_ATTR { emit(y, hn::BitCast(Tag<std::uint32_t>{}, median)); });
   });
+  // That leaves the first two rows and the last two pixels.
   for (int y = 0; y < band.height + 2; ++y) {
-    if (!are_plain_floats(band.windows[y], band.count + 2 * channels)) return false;
+    const int first = y < 2 ? 0 : band.count - kLanes<float>;
+    watch.see(band.windows[y] + first, band.count + 2 * channels - first);
   }
-  return true;
+  return watch.saw_none();
 }
 
 /// The steps of a sort that the median's wire depends on.

@@ -78,46 +78,29 @@ HWY_NOINLINE HWY_FLATTEN void fold_across(const Order& any_order, const Key* key
   });
 }
 
-/// The lowest keys of the columns in a few rows: the source's, and the border's around them.
-template <class Key>
-class ColumnMinima {
- public:
-  ColumnMinima(const Plan& plan, const Strip& strip, int rows)
-      : plan_(plan),
-        strip_(strip),
-        before_(round_up(strip.begin, filter_rows::kSlack)),
-        // Windows that all miss the source get a place beside it.
-        first_(before_ + std::clamp(strip.start, -strip.count, count())),
-        pitch_(round_up(std::max(before_ + count(), first_ + strip.count), filter_rows::kSlack)),
-        keys_(pitch_ * rows) {
+/// A strip, and the source's columns that it needs for itself and for its border.
+struct Reach {
+  Reach(const Stencil& stencil, Strip own) : strip(std::move(own)) {
+    first = std::clamp(strip.start, 0, stencil.source_samples());
+    int end = first + strip.end - strip.begin;
     for (const auto& [place, column] : strip.outside) {
-      for (int y = 0; y < rows && column.index == kFillIndex; ++y) {
-        keys_.data()[y * pitch_ + first_ + place] =
-            plan.order.key_of(plan.stencil.fill.sample<Key>(column.channel));
-      }
+      if (column.index == kFillIndex) continue;
+      first = std::min(first, column.index);
+      end = std::max(end, column.index + 1);
     }
+    count = end - first;
+    before = round_up(strip.begin, filter_rows::kSlack);
+    // Windows that all miss the source get a place beside it.
+    corner = before + std::clamp(strip.start - first, -strip.count, count);
   }
 
-  [[nodiscard]] int count() const { return plan_.stencil.source_samples(); }
-  [[nodiscard]] std::ptrdiff_t pitch() const { return pitch_; }
-  Key* of_source() { return keys_.data() + before_; }
+  [[nodiscard]] int room() const { return std::max(before + count, corner + strip.count); }
 
-  /// Brings a row's border up to date, and returns the strip's keys.
-  const Key* with_border(int y) {
-    Key* bordered = keys_.data() + y * pitch_ + first_;
-    if (plan_.stencil.border == Border::constant) return bordered;
-    const Key* own = of_source() + y * pitch_;
-    for (const auto& [place, column] : strip_.outside) bordered[place] = own[column.index];
-    return bordered;
-  }
-
- private:
-  const Plan& plan_;
-  const Strip& strip_;
-  std::ptrdiff_t before_;
-  std::ptrdiff_t first_;
-  std::ptrdiff_t pitch_;
-  Buffer<Key> keys_;
+  Strip strip;
+  int first;  ///< In samples of the source.
+  int count;
+  int before;  ///< In a row of keys, the place of the first of those columns, and of the strip's.
+  int corner;
 };
 
 template <class Key>
@@ -128,47 +111,53 @@ class Rectangles {
     return plan.stencil.window.height >= 3 && plan.stencil.window.height <= kTallestGrouped;
   }
 
-  Rectangles(const Plan& plan, const SourceRows<Key>& source, const Strip& strip)
+  Rectangles(const Plan& plan, const SourceRows<Key>& source, int room)
       : plan_(plan),
         source_(source),
-        strip_(strip),
-        columns_(plan, strip, suits_groups(plan) ? kGroupRows : 1),
-        spares_{Buffer<Key>(strip.count), Buffer<Key>(strip.count)} {}
+        pitch_(round_up(room, filter_rows::kSlack)),
+        columns_(pitch_ * (suits_groups(plan) ? kGroupRows : 1)),
+        spares_{Buffer<Key>(room), Buffer<Key>(room)} {}
 
-  void run_group(int top, int bottom) {
+  void run_group(const Reach& reach, int top, int bottom) {
     const int height = plan_.stencil.window.height;
     const Key* rows[kTallestGrouped + kGroupRows - 1];
-    for (int i = 0; i < height + kGroupRows - 1; ++i) rows[i] = source_[top + i];
+    for (int i = 0; i < height + kGroupRows - 1; ++i) rows[i] = source_[top + i] + reach.first;
     const auto fold = height == 3   ? fold_group_down<Key, 3>
                       : height == 5 ? fold_group_down<Key, 5>
                                     : fold_group_down<Key, 0>;
-    fold(plan_.order, rows, height, columns_.count(), columns_.of_source(), columns_.pitch(),
-         {plan_.stencil.destination.row(top), plan_.stencil.destination.stride});
-    for (int y = top; y < bottom; ++y) across(y - top, y, y + height + kGroupRows - 1);
+    auto* results = reinterpret_cast<std::byte*>(destination(top) + reach.strip.first);
+    fold(plan_.order, rows, height, reach.count, columns_.data() + reach.before, pitch_,
+         {results, plan_.stencil.destination.stride});
+    for (int y = top; y < bottom; ++y) across(reach, y - top, y, y + height + kGroupRows - 1);
   }
 
-  /// As in ops/filter/blocks.h, a window is the tail of one block of rows and the head of the next.
-  void run_in_blocks(int top, int bottom) {
+  /// As in filter/cpu_blocks.inc, a window is the tail of one block of rows and the head of the
+  /// next.
+  void run_in_blocks(const Reach& reach, int top, int bottom) {
     const int height = plan_.stencil.window.height;
-    const std::size_t pitch = round_up(columns_.count(), filter_rows::kSlack);
+    const std::size_t pitch = round_up(reach.count, filter_rows::kSlack);
+    Key* columns = columns_.data() + reach.before;
+    const auto samples = [&](int y) { return rows_of(source_[y] + reach.first); };
+    const auto down = [&](Rows<Key> from, Rows<Key> keys, Key* lowest, const Key* ahead = nullptr) {
+      lowest_of<Key>(plan_.order, from, keys, reach.count, {lowest, false, ahead});
+    };
     Buffer<Key> tails(pitch * std::min(height, bottom - top));
     for (int block = top; block < bottom; block += height) {
       const int count = std::min(height, bottom - block);
       const auto tail = [&](int i) { return tails.data() + pitch * std::min(i, count - 1); };
-      const auto first_tail = [&](int i) { return i == 0 ? columns_.of_source() : tail(i); };
-      down(rows_of(source_[block + height - 1]), {}, first_tail(height - 1));
+      const auto first_tail = [&](int i) { return i == 0 ? columns : tail(i); };
+      down(samples(block + height - 1), {}, first_tail(height - 1));
       for (int i = height - 2; i >= 0; --i) {
-        down(rows_of(source_[block + i]), rows_of(tail(i + 1)), first_tail(i));
+        down(samples(block + i), rows_of(tail(i + 1)), first_tail(i));
       }
-      across(0, block, block + height);
+      across(reach, 0, block, block + height);
 
       Key* head = tail(0);
       for (int i = 1; i < count; ++i) {
         const auto so_far = rows_of(head);
-        down(rows_of(source_[block + height - 1 + i]), Rows<Key>(so_far).first(i > 1 ? 1 : 0),
-             head);
-        down({}, rows_of(head, tail(i)), columns_.of_source(), destination(block + i));
-        across(0, block + i, block + i + height);
+        down(samples(block + height - 1 + i), Rows<Key>(so_far).first(i > 1 ? 1 : 0), head);
+        down({}, rows_of(head, tail(i)), columns, destination(block + i));
+        across(reach, 0, block + i, block + i + height);
       }
     }
   }
@@ -180,18 +169,30 @@ class Rectangles {
     return reinterpret_cast<Key*>(plan_.stencil.destination.row(y));
   }
 
-  void down(Rows<Key> samples, Rows<Key> keys, Key* lowest, const Key* ahead = nullptr) const {
-    lowest_of<Key>(plan_.order, samples, keys, columns_.count(), {lowest, false, ahead});
+  /// Brings the border of a row of the columns' keys up to date, and returns the strip's.
+  const Key* with_border(const Reach& reach, int y) {
+    Key* row = columns_.data() + y * pitch_;
+    Key* bordered = row + reach.corner;
+    if (plan_.stencil.border == Border::constant) {
+      for (const auto& [place, column] : reach.strip.outside)
+        bordered[place] = plan_.order.key_of(plan_.stencil.fill.sample<Key>(column.channel));
+    } else {
+      const int shift = reach.before - reach.first;
+      for (const auto& [place, column] : reach.strip.outside)
+        bordered[place] = row[column.index + shift];
+    }
+    return bordered;
   }
 
   /// Makes row y of the results, and fetches a row of the source meanwhile. Each pass but the last
   /// makes every entry the lowest of four times as many pixels.
-  void across(int row_of_columns, int y, int row_ahead) {
+  void across(const Reach& reach, int row_of_columns, int y, int row_ahead) {
     const Stencil& stencil = plan_.stencil;
     const int width = stencil.window.width;
-    const Key* keys = columns_.with_border(row_of_columns);
-    const Key* ahead = source_[row_ahead];
-    int count = strip_.count;
+    const Key* keys = with_border(reach, row_of_columns);
+    const Strip& strip = reach.strip;
+    const Key* ahead = source_[row_ahead] + reach.first;
+    int count = strip.count;
     int span = 1;
     for (; kMostTaps * span < width; span *= 4) {
       const int step = span * stencil.channels;
@@ -204,29 +205,49 @@ class Rectangles {
                                 fold_across<Key, 4>, fold_across<Key, kMostTaps>};
     const bool is_direct = stencil.keep_channels == 0;
     kFolds[(width - 1) / span](plan_.order, keys, span * stencil.channels,
-                               (width - span) * stencil.channels, strip_.results,
-                               is_direct ? destination(y) : spares_[0].data(), ahead);
+                               (width - span) * stencil.channels, strip.results,
+                               is_direct ? destination(y) + strip.first : spares_[0].data(), ahead);
     if (is_direct) return;
-    merge_samples(stencil, spares_[0].data(), strip_.results, destination(y), 0);
+    merge_samples(stencil, spares_[0].data(), strip.results, destination(y), strip.first);
   }
 
   const Plan& plan_;
   const SourceRows<Key>& source_;
-  const Strip& strip_;
-  ColumnMinima<Key> columns_;
+  std::ptrdiff_t pitch_;
+  Buffer<Key> columns_;  // The lowest keys of the columns in a few rows.
   Buffer<Key> spares_[2];
 };
+
+/// Groups of rows go in strips whose keys stay in the first cache, unless each needs the whole row.
+template <class Key>
+std::vector<Reach> reaches_of(const Plan& plan) {
+  constexpr int kGroupStripBytes = 2048;
+  const Stencil& stencil = plan.stencil;
+  const bool is_cut = Rectangles<Key>::suits_groups(plan) && stencil.border != Border::wrap;
+  const int widest = std::max<int>(kGroupStripBytes / sizeof(Key), 16 * stencil.halo());
+  std::vector<Strip> strips;
+  add_strips(stencil, 0, stencil.row_samples(), is_cut ? widest : stencil.row_samples(), strips);
+  std::vector<Reach> reaches;
+  reaches.reserve(strips.size());
+  for (Strip& strip : strips) reaches.emplace_back(stencil, std::move(strip));
+  return reaches;
+}
 
 template <class Key>
 void cover_rectangles(const Plan& plan, const SourceRows<Key>& source) {
   constexpr int kRowsRead = 6;
   const Stencil& stencil = plan.stencil;
-  const Strip strip(stencil, 0, stencil.row_samples());
+  const std::vector<Reach> reaches = reaches_of<Key>(plan);
+  const int room = std::ranges::max_element(reaches, {}, &Reach::room)->room();
   parallel_bands(stencil, kNanosecondsPerByte * sizeof(Key) * kRowsRead, [&](int top, int bottom) {
-    Rectangles<Key> rectangles(plan, source, strip);
-    if (!Rectangles<Key>::suits_groups(plan)) return rectangles.run_in_blocks(top, bottom);
-    for (int y = top; y < bottom; y += kGroupRows) {
-      rectangles.run_group(y, std::min(y + kGroupRows, bottom));
+    Rectangles<Key> rectangles(plan, source, room);
+    if (!Rectangles<Key>::suits_groups(plan))
+      return rectangles.run_in_blocks(reaches[0], top, bottom);
+    for (int first = top; first < bottom; first += kBandRows) {
+      for (const Reach& reach : reaches) {
+        for (int y = first; y < std::min(first + kBandRows, bottom); y += kGroupRows)
+          rectangles.run_group(reach, y, std::min(y + kGroupRows, bottom));
+      }
     }
   });
 }

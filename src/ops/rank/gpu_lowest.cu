@@ -116,8 +116,7 @@ void pixact::ranking::lowest_on_gpu(const Plan& plan, Stream stream) {
   using namespace gpu;
   using namespace gpu::ranks;
   const Element& element = plan.element;
-  const bool may_be_tall_rectangle =
-      !element.has_heights() && !element.has_known_gaps && suits_tall_strips(plan);
+  const bool may_be_tall_rectangle = !element.has_known_gaps && suits_tall_strips(plan);
   if (element.is_rectangle()) {
     return may_be_tall_rectangle ? lowest_in_tall_strips(plan, nullptr, stream)
                                  : lowest_in_passes(plan, nullptr, stream);
@@ -129,7 +128,7 @@ void pixact::ranking::lowest_on_gpu(const Plan& plan, Stream stream) {
   if (may_be_tall_rectangle) lowest_in_tall_strips(plan, taps, stream);
   visit_bits(plan.stencil.type, [&]<class Key>() {
     const TileJob<Key> job(plan);
-    if (element.has_heights() || !job.fits()) return lowest_in_passes(plan, taps, stream);
+    if (!job.fits()) return lowest_in_passes(plan, taps, stream);
     launch(lowest_in_tiles<Key>, job.shape(), stream, job, taps);
   });
 }

@@ -2,6 +2,7 @@
 // columns in registers, and then across through shared memory.
 #include <optional>
 
+#include "core/cuda/prefetch.cuh"
 #include "ops/rank/gpu_padded.cuh"
 #include "ops/rank/gpu_slide.cuh"
 
@@ -79,23 +80,14 @@ __global__ void __launch_bounds__(kMostShortThreads)
   slide_down<Key, kTallestShort>(job, rows, prepare, fold);
 }
 
-/// For the smallest elements, and for heights.
-template <class Key, int kTallest, bool kHasHeights>
-__global__ void __launch_bounds__(kStripThreads, kHasHeights ? 2 : 4)
+/// For the smallest elements.
+template <class Key, int kTallest>
+__global__ void __launch_bounds__(kStripThreads, 4)
     lowest_by_pixels(const __grid_constant__ StripJob job, int rows,
                      const __grid_constant__ Element element, Outline outline) {
   constexpr int kRows = kStripRows + kTallest - 1;
-  __shared__ Addend<Key> addends[kHasHeights ? kTallest : 1][kHasHeights ? kWidestOutline : 1];
   const Size window = job.stencil.window;
-  const auto prepare = [&] {
-    read_outline<kTallest>(element, window, outline);
-    if constexpr (kHasHeights) {
-      const int x = lane();
-      for (int y = threadIdx.x / kWarpSize; y < window.height; y += job.threads / kWarpSize) {
-        if (x < window.width) addends[y][x] = {job.order, element.addend_at(window, {x, y})};
-      }
-    }
-  };
+  const auto prepare = [&] { read_outline<kTallest>(element, window, outline); };
   const auto fold = [&](const Word<Key>* words, ThreadKeys<Key>& lowest) {
     const SharedRows<Key, kRows> shared_rows(job);
     shared_rows.publish([&](int row) { return words[row]; });
@@ -108,10 +100,7 @@ __global__ void __launch_bounds__(kStripThreads, kHasHeights ? 2 : 4)
       for (int y = 0; y < kTallest; ++y) {
         if ((outline.rows[y] >> x & 1) == 0) continue;
 #pragma unroll
-        for (int i = 0; i < kStripRows; ++i) {
-          lowest[i].take(kHasHeights ? addends[y][x].added_to(job.order, column[y + i])
-                                     : column[y + i]);
-        }
+        for (int i = 0; i < kStripRows; ++i) lowest[i].take(column[y + i]);
       }
     }
   };
@@ -124,11 +113,24 @@ constexpr int kMostTallThreads = sizeof(Key) < 8 ? 1024 : 512;
 
 /// Windows that are taller than this take their middle rows from a table.
 constexpr int kTallestWithoutTable = 32;
+constexpr int kEntriesAtOnce = 8;
+
+/// Asks for kStripRows rows of the block's columns, which may arrive while the last kernel
+/// finishes.
+template <class Key>
+LANE_FN void prefetch_strip(const StripJob& job, int top) {
+  const Stencil& stencil = job.stencil;
+  const unsigned x = stencil.corner.x * stencil.channels + strip_word(job) * kWordKeys<Key>;
+  const unsigned y = stencil.corner.y + top + lane() % kStripRows;
+  if (x < stencil.source_samples() && y < stencil.source.height)
+    prefetch(stencil.source.row(y) + x * sizeof(Key));
+}
 
 /// Row y of the table is the lowest of the kStripRows rows that follow block y's own.
 template <class Key>
 __global__ void list_segments(const __grid_constant__ StripJob job, const TapList* taps,
                               Plane table) {
+  prefetch_strip<Key>(job, (block_row() + 1) * kStripRows);
   const SourceColumn<Key> source(job);
   if (block_row() >= table.height || (taps != nullptr && !taps->is_left_to_strips)) return;
   Word<Key> words[kStripRows];
@@ -146,8 +148,9 @@ __global__ void __launch_bounds__(kMostTallThreads<Key>)
     lowest_under_tall(const __grid_constant__ StripJob job, const TapList* taps, Plane table,
                       Cover segments) {
   const int height = job.stencil.window.height;
-  const SourceColumn<Key> source(job);
   const int top = block_row() * kStripRows;
+  if (segments.length == 0) prefetch_strip<Key>(job, top + height / 2);
+  const SourceColumn<Key> source(job);
   if (top >= job.stencil.destination.height || (taps != nullptr && !taps->is_left_to_strips))
     return;
 
@@ -158,7 +161,7 @@ __global__ void __launch_bounds__(kMostTallThreads<Key>)
   Keys<Key> tail;
   if (segments.length > 0 && source.is_needed) {
     std::byte* entries = table.row(block_row()) + source.byte_in_row();
-    segments.for_each_start(
+    segments.for_each_batched_start<kEntriesAtOnce>(
         [&](int start) { tail.take(aligned_word<Key>(entries + start * table.stride)); });
   }
 #pragma unroll 1
@@ -196,7 +199,7 @@ StripJob tall_job(const Plan& plan) {
 
 template <class Key>
 void run_tall(const Plan& plan, const TapList* taps, Stream stream) {
-  constexpr int kMostEntries = 2 * Table::kTapsInPass;
+  constexpr int kMostEntries = 2 * kEntriesAtOnce;
   const Stencil& stencil = plan.stencil;
   const StripJob job = tall_job(plan);
   const int height = stencil.destination.height;
@@ -252,14 +255,12 @@ bool pixact::ranking::try_short_element_on_gpu(const Plan& plan, Stream stream) 
   const bool is_flat =
       element.is_rectangle() && (window.height == 3 || window.height == 5) && !is_wide;
   const bool is_tiny = !is_flat && window.height <= 3 && window.width <= 3 && !is_wide;
-  const bool goes_by_pixels = is_tiny || element.has_heights();
-  const StripJob job =
-      StripJob::with_halo(plan, goes_by_pixels ? kStripThreads : kMostShortThreads);
+  const StripJob job = StripJob::with_halo(plan, is_tiny ? kStripThreads : kMostShortThreads);
   if (!job.fits()) return false;
 
   const int rows = sliding_rows(job);
-  const LaunchShape shape = job.shape(plan.stencil.destination.height, rows,
-                                      goes_by_pixels ? 2 * kStripRows : kStripRows);
+  const LaunchShape shape =
+      job.shape(plan.stencil.destination.height, rows, is_tiny ? 2 * kStripRows : kStripRows);
   visit_bits(plan.stencil.type, [&]<class Key>() {
     auto* kernel = lowest_by_runs<Key>;
     if constexpr (sizeof(Key) < 8) {
@@ -267,9 +268,8 @@ bool pixact::ranking::try_short_element_on_gpu(const Plan& plan, Stream stream) 
         return launch(window.height == 3 ? lowest_under_flat<Key, 3> : lowest_under_flat<Key, 5>,
                       shape, stream, job, rows);
       }
-      if (is_tiny) kernel = lowest_by_pixels<Key, 3, false>;
+      if (is_tiny) kernel = lowest_by_pixels<Key, 3>;
     }
-    if (element.has_heights()) kernel = lowest_by_pixels<Key, kTallestShort, true>;
     launch(kernel, shape, stream, job, rows, element, outline_of(element, window));
   });
   return true;

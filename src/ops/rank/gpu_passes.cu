@@ -1,4 +1,4 @@
-// Minima and maxima on the GPU in passes through global memory, for large windows and for heights.
+// Minima and maxima on the GPU in passes through global memory, for large windows.
 #include <algorithm>
 #include <bit>
 
@@ -28,15 +28,15 @@ __global__ void fold(Plane from, Cover cover, Direction direction, Plane to) {
   await_previous_kernel();
   if (!place.is_in(to)) return;
   Keys<Key> lowest;
-  cover.for_each_start([&](int start) {
+  cover.for_each_batched_start<Table::kTapsInPass / 2>([&](int start) {
     lowest.take(place.shifted(from, start * direction.rows, start * direction.keys));
   });
   aligned_word<Key>(place.in(to)) = lowest.word();
 }
 
 template <class Key>
-__global__ void take_level(const __grid_constant__ Plan plan, const TapList* list, int level,
-                           Plane table, Plane so_far) {
+__global__ void take_level(int channels, const TapList* list, int level, Plane table,
+                           Plane so_far) {
   const WordPlace<Key> place;
   await_previous_kernel();
   if (!place.is_in(so_far) || list->is_left_to_strips) return;
@@ -46,10 +46,7 @@ __global__ void take_level(const __grid_constant__ Plan plan, const TapList* lis
   if (level > 0) lowest.take(result);
   for (int i = list->starts[level], end = list->starts[level + 1]; i < end; ++i) {
     const Tap& tap = list->taps()[i];
-    const Keys<Key> keys(place.shifted(table, tap.y, tap.x * plan.stencil.channels));
-    lowest.take(plan.element.has_heights()
-                    ? Addend<Key>(plan.order, tap.addend).added_to(plan.order, keys)
-                    : keys);
+    lowest.take(place.shifted(table, tap.y, tap.x * channels));
   }
   result = lowest.word();
 }
@@ -85,11 +82,11 @@ void run_passes(const Plan& plan, const TapList* taps, Stream stream) {
     return write(table.plane());
   }
   const KeyImage lowest({stencil.row_samples(), stencil.destination.height}, stencil.type, stream);
-  const int levels =
-      plan.element.has_heights() ? 1 : std::bit_width<unsigned>(stencil.window.width);
+  const int levels = std::bit_width<unsigned>(stencil.window.width);
   for (int level = 0; level < levels; ++level) {
     if (level > 0) table.lengthen({1 << (level - 1), 1 << level}, across);
-    launch_words<Key>(take_level<Key>, lowest.plane, stream, plan, taps, level, table.plane());
+    launch_words<Key>(take_level<Key>, lowest.plane, stream, stencil.channels, taps, level,
+                      table.plane());
   }
   write(lowest.plane);
 }

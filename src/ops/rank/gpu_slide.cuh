@@ -26,8 +26,14 @@ class SharedRows {
     const auto own = [&](int row) { return keys[row].word(); };
     int span = 1;
     for (publish(own); kMostLastTaps * span < length; span *= 4) {
+      if (span * pixel_bytes % kWordBytes<Key> == 0) {
+        take_three_words(keys, span * pixel_bytes / kWordBytes<Key>);
+      } else if (sizeof(Key) == 1 && pixel_bytes == 1) {
+        take_three_bytes(keys);
+      } else {
 #pragma unroll 1
-      for (int i = 1; i < 4; ++i) read(i * span * pixel_bytes, take);
+        for (int i = 1; i < 4; ++i) read(i * span * pixel_bytes, take);
+      }
       publish(own);
     }
     const int first = job_.skipped * sizeof(Key) + x * pixel_bytes;
@@ -87,6 +93,27 @@ class SharedRows {
   struct alignas(kChunkBytes) Piece {
     Word<Key> rows[kPieceRows];
   };
+
+  /// Takes the words one, two and three steps to the right.
+  LANE_FN void take_three_words(ThreadKeys<Key>& keys, int step) const {
+#pragma unroll
+    for (int i = 0; i < 3 * kPieces; ++i) {
+      const Piece words = *column(i / 3, min(threadIdx.x + (i % 3 + 1) * step, job_.threads - 1));
+#pragma unroll
+      for (int y = 0; y < kPieceRows; ++y) keys[i / 3 * kPieceRows + y].take(words.rows[y]);
+    }
+  }
+
+  /// The same for steps of a byte, which lie in this thread's word and the next.
+  LANE_FN void take_three_bytes(ThreadKeys<Key>& keys) const {
+    if constexpr (sizeof(Key) == 1) {
+#pragma unroll
+      for (int y = 0; y < kRows; ++y) {
+        const Piece next = column(y / kPieceRows, threadIdx.x)[1];
+        keys[y].take_next_three(next.rows[y % kPieceRows]);
+      }
+    }
+  }
 
   [[nodiscard]] LANE_FN Piece* column(int piece, int word) const {
     extern __shared__ uint4 shared[];

@@ -88,6 +88,16 @@ struct Keys {
   LANE_FN void take(const Keys& other) { *this = lower(*this, other); }
   LANE_FN void take(Word<Key> word) { take(Keys(word)); }
 
+  /// Lowers each byte to the three after it, the last of which are in the next word. Its two parts
+  /// share two of their three shifts.
+  LANE_FN void take_next_three(Word<Key> next) {
+    const Word<Key> own = word();
+    const auto shifted = [&](int bytes) { return __funnelshift_r(own, next, 8 * bytes); };
+    const Word<Key> middle = __vminu2(__vminu2(own, shifted(1)), shifted(2));
+    parts[0] = __vminu2(middle, shifted(3));
+    parts[1] = __vminu2(middle, parts[1]);
+  }
+
   friend LANE_FN Keys lower(Keys a, const Keys& b) {
     for (int i = 0; i < kParts; ++i) {
       a.parts[i] =
@@ -111,46 +121,6 @@ LANE_FN Keys<Key> higher_beside(Keys<Key> a, Keys<Key> b, Keys<Key> /*lower*/) {
   return higher(a, b);
 }
 
-/// Adds an element's height to the integers that keys stand for, saturating.
-template <class Key, bool kIsFloat = (sizeof(Key) > 2)>
-class Addend {
- public:
-  Addend() = default;
-  LANE_FN Addend(const Order& order, double addend) {
-    constexpr std::uint32_t kOnes = sizeof(Key) == 1 ? 0x01000100 : 0x00010001;  // In a part.
-    const KeyShift<Key> shift(order, addend);
-    floor_ = shift.down * kOnes;
-    ceiling_ = ~(shift.up * kOnes);
-    change_ = (shift.up - shift.down) * kOnes;
-  }
-
-  [[nodiscard]] LANE_FN Keys<Key> added_to(const Order& /*order*/, Keys<Key> keys) const {
-    for (auto& part : keys.parts) part = __vminu2(__vmaxu2(part, floor_), ceiling_) + change_;
-    return keys;
-  }
-
- private:
-  std::uint32_t floor_;
-  std::uint32_t ceiling_;
-  std::uint32_t change_;
-};
-
-/// The same for floats.
-template <class Key>
-class Addend<Key, true> {
- public:
-  Addend() = default;
-  LANE_FN Addend(const Order& /*order*/, double addend) : addend_(addend) {}
-
-  [[nodiscard]] LANE_FN Keys<Key> added_to(const Order& order, Keys<Key> keys) const {
-    const auto sum = std::bit_cast<FloatWithKey<Key>>(order.sample_of(keys.word())) + addend_;
-    return Keys<Key>(order.key_of(std::bit_cast<Key>(sum)));
-  }
-
- private:
-  FloatWithKey<Key> addend_;
-};
-
 LANE_FN bool is_kept(const Stencil& stencil, int sample) {
   return stencil.keep_channels != 0 &&
          has_channel(stencil.keep_channels, sample % stencil.channels);
@@ -168,6 +138,16 @@ struct Cover {
   LANE_FN void for_each_start(const Use& use) const {
     for (int start = 0; start < last_start(); start += span) use(start);
     use(last_start());
+  }
+
+  /// The same, in batches whose loads can be under way together. It may repeat the last entry.
+  template <int kBatch, class Use>
+  LANE_FN void for_each_batched_start(const Use& use) const {
+#pragma unroll 1
+    for (int first = 0; first < length; first += kBatch * span) {
+#pragma unroll
+      for (int i = 0; i < kBatch; ++i) use(min(first + i * span, last_start()));
+    }
   }
 };
 

@@ -109,9 +109,10 @@ void run_pass(ConstView source, View destination, Pass pass, FilterOptions optio
         std::optional<Scratch> copies[2];
         plan.element.heights = heights.on_gpu(copies[0], on);
         plan.element.footprint = footprint.on_cpu();
-        if (try_short_element_on_gpu(plan, on)) return;
+        const bool has_heights = plan.element.has_heights();
+        if (!has_heights && try_short_element_on_gpu(plan, on)) return;
         plan.element.footprint = footprint.on_gpu(copies[1], on);
-        lowest_on_gpu(plan, on);
+        has_heights ? heights_on_gpu(plan, on) : lowest_on_gpu(plan, on);
       });
 }
 

@@ -26,9 +26,10 @@ struct Plan {
 
 /// Each result is the sample with the lowest key under the element.
 void lowest_on_cpu(const Plan& plan);
-void lowest_on_gpu(const Plan& plan, Stream stream);
+void lowest_on_gpu(const Plan& plan, Stream stream);  ///< For an element without heights.
+void heights_on_gpu(const Plan& plan, Stream stream);
 
-/// The same, if the element is short enough. With `has_known_gaps`, the host reads its footprint.
+/// The same, for a short one without heights. With `has_known_gaps`, the host reads its footprint.
 bool try_short_element_on_gpu(const Plan& plan, Stream stream);
 
 void median_on_cpu(const Plan& plan);
