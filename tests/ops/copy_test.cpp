@@ -85,6 +85,23 @@ TEST(Copy, EveryMaskOfBytesAndKeptAlphaMatchesTheReference) {
   }
 }
 
+TEST(Copy, MasksWithRunsOfAllLengthsMatchTheReference) {
+  Random random;
+  for (const int channels : {1, 3, 8}) {
+    Case made({2048 + 64 * channels, 12}, u8, channels, random);
+    made.masked = true;
+    made.keep_channels = 0;
+    int run = 1;
+    int rest = run;
+    made.mask = paint(made.source.size(), u8, 1, [&](int, int, int) {
+      if (rest-- > 0) return 1;
+      rest = ++run;
+      return 0;
+    });
+    made.check();
+  }
+}
+
 TEST(Copy, LongSidesMatchTheReference) {
   Random random;
   for (const Size size : {Size{100'003, 2}, Size{1, 300'001}, Size{1025, 511}}) {

@@ -5,6 +5,7 @@
 
 #include "core/call.h"
 #include "core/check.h"
+#include "core/rows.h"
 #include "core/sample.h"
 #include "ops/copy/plan.h"
 
@@ -26,10 +27,16 @@ void run(ConstView source, std::span<const std::byte> pixel, View destination,
   ConstView mask = selection.mask;
   Call call({{"source", &source, selection.keep_channels}, {"mask", &mask}},
             {{"destination", &destination}}, stream);
-  const copying::Plan plan{plane_of(destination), plane_of(source),     plane_of(mask),
-                           destination.type,      destination.channels, selection.keep_channels};
-  call.run([&] { copying::run_on_cpu(plan, pixel); },
-           [&](auto on) { run_on_gpu(plan, pixel, on); });
+  const auto plan = [&] {
+    return copying::Plan{plane_of(destination), plane_of(source),     plane_of(mask),
+                         destination.type,      destination.channels, selection.keep_channels};
+  };
+  call.run(
+      [&] {
+        join_rows(source, mask, destination);  // The GPU's threads for a selection need rows.
+        copying::run_on_cpu(plan(), pixel);
+      },
+      [&](auto on) { run_on_gpu(plan(), pixel, on); });
 }
 
 /// Whether a copy goes from one memory to another, which is a job for CUDA's copy engines.

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <utility>
 #include <vector>
 
 #include "core/sample.h"
@@ -22,7 +23,9 @@ namespace hn = hwy::HWY_NAMESPACE;
 constexpr int kBlock = 16;  // Pixels that one vector of the mask covers, and bytes in a vector.
 constexpr int kPatternBytes = 8 << 10;
 constexpr int kPieceBytes = 256 << 10;  // Cuts a long row, so that threads can share it.
+constexpr int kAheadBytes = 2 << 10;    // For prefetching.
 constexpr double kNanosecondsPerByte = 0.03;
+constexpr bool kHasMaskedBytes = !HWY_MEM_OPS_MIGHT_FAULT && HWY_TARGET <= HWY_AVX3;
 
 /// For each byte of 16 pixels, which of them it belongs to; 0x80 if its channel is kept.
 std::vector<std::uint8_t> owners_of_bytes(const copying::Plan& plan) {
@@ -42,7 +45,7 @@ template <class Sample>
 HWY_INLINE void copy_chosen(hn::Mask128<std::uint8_t> chosen, const std::uint8_t* from,
                             std::uint8_t* to) {
   const hn::Full128<std::uint8_t> d;
-  if constexpr (!HWY_MEM_OPS_MIGHT_FAULT && HWY_TARGET <= HWY_AVX3) {
+  if constexpr (kHasMaskedBytes) {
     hn::BlendedStore(hn::MaskedLoad(chosen, d, from), chosen, d, to);
   } else if (hn::AllTrue(d, chosen)) {
     hn::StoreU(hn::LoadU(d, from), d, to);
@@ -74,6 +77,80 @@ void copy_selected(const std::byte* from, const std::byte* mask, int count,
   }
 }
 
+/// A bit for each of up to 64 flags that is not 0.
+HWY_INLINE std::uint64_t bits_of_flags(const std::byte* mask, int count) {
+  const hn::CappedTag<std::uint8_t, 64> d;
+  constexpr int kLanes = hn::MaxLanes(d);
+  const auto* flags = reinterpret_cast<const std::uint8_t*>(mask);
+  std::uint8_t padded[64];
+  if (count < 64) {
+    std::ranges::fill(padded, 0);
+    std::copy_n(flags, count, padded);
+    flags = padded;
+  }
+  std::uint64_t bits = 0;
+  for (int i = 0; i < 64; i += kLanes) {
+    bits |= hn::BitsFromMask(d, hn::LoadU(d, flags + i) != hn::Zero(d)) << i;
+  }
+  return bits;
+}
+
+constexpr int kEdgesAtOnce = 8;
+
+/// Lists where each run of chosen pixels starts and ends, and returns the length of the list. It
+/// may write up to kEdgesAtOnce entries more.
+HWY_INLINE int list_edges(const std::byte* mask, int count, int* edges) {
+  int listed = 0;
+  std::uint64_t before = 0;
+  for (int x = 0; x <= count; x += 64) {
+    const std::uint64_t bits = bits_of_flags(mask + x, count - x);
+    std::uint64_t changes = bits ^ (bits << 1 | std::exchange(before, bits >> 63));
+    int* next = edges + listed;
+    listed += std::popcount(changes);
+    do {  // A fixed number at a time, which spares most wrongly guessed branches.
+#pragma GCC unroll kEdgesAtOnce
+      for (int i = 0; i < kEdgesAtOnce; ++i, changes &= changes - 1) {
+        *next++ = x + std::countr_zero(changes);
+      }
+    } while (changes != 0);
+  }
+  return listed;
+}
+
+/// Copies from kBytes to kMoves * kBytes bytes, with moves that may overlap.
+template <int kBytes, int kMoves>
+HWY_INLINE void copy_overlapping(const std::byte* from, std::int64_t bytes, std::byte* to) {
+#pragma GCC unroll 8
+  for (int i = 0; i < kMoves; ++i) {
+    const std::int64_t at = i == 0 ? 0 : std::min<std::int64_t>(i * kBytes, bytes - kBytes);
+    std::memcpy(to + at, from + at, kBytes);
+  }
+}
+
+/// Copies each run of chosen pixels. Their lengths are hard to guess, so they fall in few classes.
+void copy_runs(const std::byte* from, const std::byte* mask, int count, std::int64_t pixel_bytes,
+               std::byte* to) {
+  constexpr int kListPixels = 2048;
+  int edges[kListPixels + 1 + kEdgesAtOnce];
+  for (int x = 0; x < count; x += kListPixels) {
+    const int listed = list_edges(mask + x, std::min(count - x, int{kListPixels}), edges);
+    for (int i = 0; i < listed; i += 2) {
+      const std::int64_t first = (x + edges[i]) * pixel_bytes;
+      const std::int64_t bytes = (edges[i + 1] - edges[i]) * pixel_bytes;
+      __builtin_prefetch(to + first + kAheadBytes);
+      if (bytes > 64) {
+        std::memcpy(to + first, from + first, bytes);
+      } else if (bytes >= 16) {
+        copy_overlapping<16, 4>(from + first, bytes, to + first);
+      } else if (bytes >= 4) {
+        copy_overlapping<4, 4>(from + first, bytes, to + first);
+      } else {
+        copy_overlapping<1, 3>(from + first, bytes, to + first);
+      }
+    }
+  }
+}
+
 std::vector<std::byte> repeat(std::span<const std::byte> pixel, int count) {
   std::vector<std::byte> row(pixel.size() * count);
   std::ranges::copy(pixel, row.begin());
@@ -92,7 +169,9 @@ void copy_on_cpu(const copying::Plan& plan, std::span<const std::byte> pixel) {
       width, divide_up<std::int64_t>(pixel.empty() ? kPieceBytes : kPatternBytes, pixel_bytes));
   const int pieces_per_row = divide_up(width, piece);
   const std::vector<std::byte> pattern = repeat(pixel, piece);
-  const auto owners = plan.is_dense() ? std::vector<std::uint8_t>() : owners_of_bytes(plan);
+  const bool takes_runs = plan.keep_channels == 0 && !kHasMaskedBytes;
+  const auto owners =
+      plan.is_dense() || takes_runs ? std::vector<std::uint8_t>() : owners_of_bytes(plan);
   const auto select = visit_bits(plan.type, []<class Sample>() { return &copy_selected<Sample>; });
 
   const auto copy_pieces = [&](std::int64_t begin, std::int64_t end) {
@@ -104,6 +183,8 @@ void copy_on_cpu(const copying::Plan& plan, std::span<const std::byte> pixel) {
       std::byte* to = plan.destination.row(y) + x * pixel_bytes;
       if (plan.is_dense()) {
         std::memcpy(to, from, count * pixel_bytes);
+      } else if (takes_runs) {
+        copy_runs(from, plan.mask.row(y) + x, count, pixel_bytes, to);
       } else {
         select(from, plan.mask.data != nullptr ? plan.mask.row(y) + x : nullptr, count, owners, to);
       }

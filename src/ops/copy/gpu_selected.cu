@@ -1,5 +1,6 @@
 // Filling and copying some of the samples, on the GPU.
 #include "core/cuda/column.cuh"
+#include "core/cuda/prefetch.cuh"
 #include "core/kept_alpha.h"
 #include "ops/copy/gpu.cuh"
 
@@ -12,17 +13,30 @@ struct PixelPart {
   int sample_bytes;
   int first;  ///< In bytes.
   int units;
+  bool prefetches;  ///< Whether the destination is asked for before parts of it are written.
 };
 
 /// A pixel of four channels, with the last from another.
 template <class Pixel>
 __device__ __forceinline__ Pixel with_alpha_of(Pixel pixel, Pixel other) {
-  if constexpr (std::is_same_v<Pixel, uint4>) {
-    return {pixel.x, pixel.y, pixel.z, other.w};
-  } else {
-    constexpr Pixel kColours = ~Pixel{0} >> 2 * sizeof(Pixel);
-    return (pixel & kColours) | (other & ~kColours);
-  }
+  constexpr Pixel kColours = ~Pixel{0} >> 2 * sizeof(Pixel);
+  return (pixel & kColours) | (other & ~kColours);
+}
+
+/// Asks for the pieces of memory within which the mask changes from this thread's unit to the next.
+template <class Unit, int kRows, class IsChosen>
+__device__ __forceinline__ void prefetch_edges(const std::byte* first, std::int64_t stride,
+                                               const IsChosen& is_chosen) {
+  constexpr int kPieceBytes = 64;
+  unsigned rows = 0;
+#pragma unroll
+  for (int r = 0; r < kRows; ++r) rows |= is_chosen(r) ? 1U << r : 0;
+  const unsigned edges = rows ^ __shfl_down_sync(__activemask(), rows, 1);
+  walk_column<kRows>(first, stride, [&](int r, auto* unit) {
+    const bool ends_piece =
+        reinterpret_cast<std::uintptr_t>(unit + sizeof(Unit)) % kPieceBytes == 0;
+    if ((edges >> r & 1) != 0 && !ends_piece) prefetch(unit);
+  });
 }
 
 /// A thread takes one unit in each of several rows: the largest piece of a pixel that is aligned,
@@ -52,6 +66,14 @@ __global__ void __launch_bounds__(kThreads)
                          [&](int r, auto* mask) { chosen[r] = static_cast<unsigned>(*mask); });
     }
     const auto move_where = [&](const auto& is_chosen) {
+      std::byte* first = plan.destination.row(y) + x;
+      if (sizeof(Unit) < 4 && part.prefetches) {
+        walk_column<kRows>(first, plan.destination.stride, [&](int r, auto* to) {
+          if (is_chosen(r)) prefetch(to);
+        });
+      } else if (kFill && !kKeepsAlpha && part.prefetches) {
+        prefetch_edges<Unit, kRows>(first, plan.destination.stride, is_chosen);
+      }
       Unit values[kRows];
       for (Unit& each : values) each = value;
       if constexpr (!kFill) {
@@ -59,7 +81,6 @@ __global__ void __launch_bounds__(kThreads)
           if (is_chosen(r)) values[r] = *reinterpret_cast<const Unit*>(from);
         });
       }
-      std::byte* first = plan.destination.row(y) + x;
       if constexpr (kKeepsAlpha) {
         Unit olds[kRows] = {};
         walk_column<kRows>(first, plan.destination.stride, [&](int r, auto* to) {
@@ -76,6 +97,14 @@ __global__ void __launch_bounds__(kThreads)
   });
 }
 
+/// Writing part of a sector that is not in the cache is slow. Prefetching pays under masks, and
+/// where small pixels straddle sectors.
+bool prefetching_pays(const Plan& plan, int unit_bytes) {
+  const bool is_masked = plan.mask.data != nullptr;
+  if (unit_bytes >= 4) return is_masked && plan.keep_channels == 0;
+  return is_masked || !std::has_single_bit<unsigned>(plan.pixel_bytes());
+}
+
 template <class Unit, bool kKeepsAlpha = false>
 void launch_part(const Plan& plan, int first, int bytes, std::span<const std::byte> value,
                  Stream stream) {
@@ -84,22 +113,23 @@ void launch_part(const Plan& plan, int first, int bytes, std::span<const std::by
                        : write_selected<Unit, true, kKeepsAlpha>,
          cover(std::int64_t{plan.destination.width} * units,
                divide_up(plan.destination.height, kColumnRows<Unit>)),
-         stream, plan, {plan.pixel_bytes(), sample_bytes(plan.type), first, units},
+         stream, plan,
+         {plan.pixel_bytes(), sample_bytes(plan.type), first, units,
+          prefetching_pays(plan, sizeof(Unit))},
          pattern_of(value));
 }
 
 /// Returns false, having done nothing, unless alpha alone is kept and a pixel is one unit.
+/// Wider samples are quicker to store one by one.
 bool launch_keeping_alpha(Plan plan, std::int64_t alignment, std::span<const std::byte> pixel,
                           Stream stream) {
   const int bytes = plan.pixel_bytes();
-  if (!is_alpha_alone(plan.keep_channels, plan.channels) || bytes > kChunkBytes ||
-      alignment % bytes != 0) {
+  if (!is_alpha_alone(plan.keep_channels, plan.channels) || bytes > 8 || alignment % bytes != 0) {
     return false;
   }
   plan.keep_channels = 0;
-  const auto launch_one = bytes == 4   ? launch_part<std::uint32_t, true>
-                          : bytes == 8 ? launch_part<std::uint64_t, true>
-                                       : launch_part<uint4, true>;
+  const auto launch_one =
+      bytes == 4 ? launch_part<std::uint32_t, true> : launch_part<std::uint64_t, true>;
   launch_one(plan, 0, bytes, pixel, stream);
   return true;
 }
