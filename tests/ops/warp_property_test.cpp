@@ -115,6 +115,15 @@ TEST(WarpProperties, EveryKernelMatchesTheReference) {
   }
 }
 
+TEST(WarpProperties, EveryLinearKernelMatchesTheReferenceUnderAnAffineMap) {
+  Random random;
+  for (const SampleType type : kTypes) {
+    for (int channels = 1; channels <= 4; ++channels) {
+      Case({190, 170}, {196, 70}, type, channels, linear, random).check(0.6, 0, random);
+    }
+  }
+}
+
 TEST(WarpProperties, EverySmallSizeMatchesTheReference) {
   Random random;
   for (int i = 0; i < case_count(280); ++i) {
@@ -189,6 +198,20 @@ TEST(WarpProperties, LargeImagesAgreeEverywhere) {
                                   large.before.view().region(band),
                                   points_of(matrix, type, options), options));
   }
+}
+
+TEST(WarpProperties, EveryTileOfATallImageIsMade) {
+  Random random;
+  const Size size{68, 70'003};  // So many tiles that a GPU block makes several.
+  const Case tall({120, 3000}, size, u8, 3, linear, random);
+  const Homography matrix{0.9, 0.0005, 20, 0.1, 0.05, -200, 0, 0, 1};
+  const Image result = result_of(tall.trial(matrix));
+  const Rect band{0, 50'000, size.width, 40};
+  WarpOptions options = tall.options;
+  options.destination_origin = {band.x, band.y};
+  EXPECT_TRUE(matches_reference(result.view().region(band), tall.source,
+                                tall.before.view().region(band), points_of(matrix, u8, options),
+                                options));
 }
 
 TEST(WarpProperties, APieceEqualsThatPartOfTheWhole) {

@@ -107,9 +107,9 @@ struct RemapTuning {
   static constexpr int kRows = 4;
   static constexpr int kAtOnce = pixels_at_once<F>(48, 4);
   static constexpr int kFullBlocks = blocks_up_to(12, kColumns* kRows);
-  static constexpr int kMinBlocks = sizeof(typename F::Real) == 8 || F::kTaps > 2 ? 3
-                                    : F::kChannels > 1                            ? 8
-                                                                                  : kFullBlocks;
+  static constexpr int kMinBlocks = F::kInDouble || F::kTaps > 2 ? 3
+                                    : F::kChannels > 1           ? 8
+                                                                 : kFullBlocks;
 };
 
 template <class F>

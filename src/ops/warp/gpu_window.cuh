@@ -22,6 +22,7 @@ struct Format {
   using Filter = warp::Filter<Real, kTaps_>;
   static constexpr int kChannels = kChannels_;
   static constexpr int kTaps = kTaps_;
+  static constexpr bool kInDouble = sizeof(Real) == 8;
   static constexpr int kPixelBytes = kChannels * sizeof(T);
   /// The most bytes of an aligned pixel that one instruction moves.
   static constexpr int kUnitBytes = kChannels == 3 ? sizeof(T) : std::min(kPixelBytes, 16);
@@ -38,7 +39,7 @@ template <class F>
 struct Pixel {
   using Sample = Bits<sizeof(typename F::T)>;
   /// Each holds a sample in its low bits.
-  Bits<sizeof(Sample) <= 4 && sizeof(typename F::Real) == 4 ? 4 : 8> channels[F::kChannels];
+  Bits<sizeof(Sample) <= 4 && !F::kInDouble ? 4 : 8> channels[F::kChannels];
 
   static LANE_FN Pixel load(const std::byte* from) {
     Pixel pixel;
