@@ -8,9 +8,7 @@
 
 #include <hwy/highway.h>
 
-#include <array>
-
-#include "core/lanes/cpu.h"
+#include "core/lanes/cpu_rounding.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace pixact::HWY_NAMESPACE {
@@ -35,38 +33,7 @@ LANE_FN Lanes<RealFor<T>> load_samples(const std::byte* from) {
   }
 }
 
-/// Only x86 has, and needs, a quicker conversion for numbers that cannot overflow.
-LANE_FN Lanes<std::int32_t> nearest_integers(Lanes<float> small) {
-#if HWY_ARCH_X86
-  return hn::NearestIntInRange(Tag<std::int32_t>{}, small);
-#else
-  return hn::NearestInt(small);
-#endif
-}
-
-/// Rounds as `saturate_to` does. Each 16 bytes hold four lanes of one vector after another.
-LANE_FN Lanes<std::uint8_t> bytes_by_block(const Lanes<float> (&small)[4]) {
-  const Tag<std::int16_t> shorts;
-  return hn::ReorderDemote2To(
-      Tag<std::uint8_t>{},
-      hn::ReorderDemote2To(shorts, nearest_integers(small[0]), nearest_integers(small[1])),
-      hn::ReorderDemote2To(shorts, nearest_integers(small[2]), nearest_integers(small[3])));
-}
-
-/// The same, with one vector after another.
-LANE_FN Lanes<std::uint8_t> bytes_by_vector(const Lanes<float> (&small)[4]) {
-  static constexpr auto kOrder = [] {
-    std::array<std::uint32_t, kLanes<float>> order{};
-    for (int i = 0; i < kLanes<float>; ++i) order[i % 4 * (kLanes<float> / 4) + i / 4] = i;
-    return order;
-  }();
-  const Tag<std::uint32_t> words;
-  return hn::BitCast(Tag<std::uint8_t>{},
-                     hn::TableLookupLanes(hn::BitCast(words, bytes_by_block(small)),
-                                          hn::SetTableIndices(words, kOrder.data())));
-}
-
-/// The same, with a word for each lane.
+/// Like `bytes_by_block`, with a word for each lane.
 LANE_FN Lanes<std::uint32_t> bytes_by_lane(const Lanes<float> (&small)[4]) {
   const auto order = hn::Dup128VecFromValues(Tag<std::uint8_t>{}, 0, 4, 8, 12, 1, 5, 9, 13, 2, 6,
                                              10, 14, 3, 7, 11, 15);
