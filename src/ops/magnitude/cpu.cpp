@@ -15,13 +15,14 @@ template <bool kSquared>
 void measure_pairs(const float* HWY_RESTRICT pairs, int count, float* HWY_RESTRICT sizes) {
   // A cache line of pairs at a time. Wider vectors would take their roots more slowly.
   constexpr int kBlock = 8;
-  constexpr int kPairsAhead = 256;
+  constexpr int kPairsAhead = 1024;
   const auto measure = [&](std::ptrdiff_t i) {
     sizes[i] = magnitudes::magnitude_of(pairs[2 * i], pairs[2 * i + 1], kSquared);
   };
   std::ptrdiff_t first = 0;
   for (; first + kBlock <= count; first += kBlock) {
     __builtin_prefetch(pairs + 2 * (first + kPairsAhead));
+    __builtin_prefetch(sizes + first + kPairsAhead);
 #pragma GCC unroll 1
     for (int i = 0; i < kBlock; ++i) measure(first + i);
   }
