@@ -79,6 +79,30 @@ TEST(BilateralFilter, SeveralTilesAndStripsMatchTheReference) {
   check({noise({2900, 2}, u8, 3, random), random}, 1, {.radius = 1}, random);
 }
 
+TEST(BilateralFilter, EverySmallSquareMatchesTheReference) {
+  Random random;
+  for (const auto& [type, radius] : {std::pair{u8, 2}, {u8, 3}, {u8, 4}, {u16, 2}, {f32, 2}}) {
+    for (const Size size : {Size{7, 1200}, Size{random.between(200, 300), 2}}) {
+      Bordered subject(noise(size, type, random.between(1, 3), random), random);
+      subject.border = random.pick({Border::replicate, Border::mirror, Border::wrap});
+      check(subject, 1.5, {.radius = radius, .square = true, .separate_channels = true}, random);
+    }
+  }
+}
+
+TEST(BilateralFilter, SmoothAndRoughAreasWithOutliersAgreeEverywhere) {
+  Random random;
+  const BilateralOptions square{.radius = 2, .square = true, .separate_channels = true};
+  for (const SampleType type : {u8, u16, f32}) {
+    const Image image = paint({901, 160}, type, 3, [&](int x, int y, int) {
+      const int most = (x + 3 * y) % 400 < 300 ? 63 : 255;
+      return type == f32 && random.one_in(50) ? random.pick({double{NAN}, double{INFINITY}, -0.0})
+                                              : random.between(0, most);
+    });
+    result_of(trial_of(image, image, 20, 2, square));
+  }
+}
+
 TEST(BilateralFilter, KeepsFlatAreasAndTheStepBetweenThem) {
   const Image step = paint({30, 9}, u16, 1, [](int x, int, int) { return x < 11 ? 65535 : 3; });
   const BilateralOptions truncating{.conventions = {.truncate_after = 0}};

@@ -103,6 +103,16 @@ void check_kernel(const Subject& subject, Size window, const Weights& weights) {
   subject.expect(subject.trial(with_kernel(window, weights)), window, weights);
 }
 
+/// The subject's options give the window.
+void check_kernel_in_memory(const Subject& subject, SampleType type, const Weights& weights) {
+  const Image kernel = picture({int(weights.size()), 1}, type, weights);
+  const auto call = [&](const Frame& f) {
+    convolve_with(f.in[0], f.in[1], f.out[0], subject.options, f.stream);
+  };
+  subject.expect({{subject.image, kernel}, {subject.before}, call}, subject.options.window,
+                 weights);
+}
+
 void check_separable(const Subject& subject, const Weights& across, const Weights& down) {
   Weights weights;
   for (const double of_row : down) {
@@ -152,6 +162,47 @@ TEST(Convolve, EverySmallWholeKernelOfBytesIsExact) {
   }
 }
 
+/// Rows that are whole runs of samples, and a result of the source's type.
+Subject aligned_subject(SampleType from, SampleType to, int channels, Random& random) {
+  Subject subject({8 * random.between(3, 80 / channels), random.between(1, 7)}, from, to, channels,
+                  random);
+  subject.options.conventions.offset = subject.conventions.offset = {
+      8 * random.between(-1, 1) * random.one_in(4), random.between(-2, 2)};
+  subject.options.border = subject.border =
+      random.pick({Border::replicate, Border::reflect, Border::mirror, Border::wrap});
+  subject.before = flat(subject.size = subject.image.size(), to, channels, 7);
+  return subject;
+}
+
+TEST(Convolve, EverySmallKernelOnAlignedRowsMatchesTheReference) {
+  Random random;
+  for (const Size window : {Size{3, 3}, {5, 5}, {5, 1}, {1, 5}}) {
+    for (const auto& [from, to, channels] : {std::tuple{u8, u8, 1},
+                                             {u8, u8, 3},
+                                             {u8, u8, 4},
+                                             {u8, i16, 1},
+                                             {u16, u16, 1},
+                                             {i16, i16, 1},
+                                             {i16, i16, 3},
+                                             {i16, i16, 4},
+                                             {i32, i32, 4},
+                                             {f16, f16, 1},
+                                             {f32, f32, 3},
+                                             {f64, f64, 2}}) {
+      Subject subject = aligned_subject(from, to, channels, random);
+      const int count = window.width * window.height;
+      check_kernel(subject, window, random_weights(count, true, 4, random));
+      subject.options.window = window;
+      for (const int largest : {4, 40000}) {
+        check_kernel_in_memory(subject, i32, random_weights(count, true, largest, random));
+      }
+      subject.options.divisor = 1;
+      check_kernel(subject, window, Weights(count, 0.03125));
+      check_kernel(subject, window, random_weights(count, false, 0, random));
+    }
+  }
+}
+
 TEST(Convolve, TallImagesMatchTheReference) {
   Random random;
   for (const auto& [type, window] : {std::pair{u8, Size{3, 3}}, {i16, {1, 7}}, {f32, {2, 2}}}) {
@@ -159,6 +210,18 @@ TEST(Convolve, TallImagesMatchTheReference) {
     subject.options.keep_channels = 0;
     subject.before = flat(subject.size = subject.image.size(), type, 1, 7);
     check_kernel(subject, window, random_weights(window.width * window.height, true, 3, random));
+  }
+}
+
+TEST(Convolve, TallAlignedImagesAgreeEverywhere) {
+  Random random;
+  for (const SampleType type : {u8, i16, f32, i32}) {
+    const Image image = noise({24, 14'001}, type, 1, random);
+    for (const Size window : {Size{3, 3}, {5, 5}, {5, 1}, {1, 5}}) {
+      const Filter filter =
+          with_kernel(window, random_weights(window.width * window.height, false, 0, random));
+      result_of({{image}, {image}, [&](const Frame& f) { filter(f, {}); }});
+    }
   }
 }
 
@@ -181,11 +244,7 @@ TEST(Convolve, EveryTypeOfKernelInTheImagesMemoryMatchesTheReference) {
     const SampleType type = std::array{i32, f32, f64}[i % 3];
     Weights weights = random_weights(count, type == i32, random.pick({3, 40000}), random);
     if (type != i32) weights[0] = 0.5;
-    const Image kernel = picture({count, 1}, type, weights);
-    const auto call = [&](const Frame& f) {
-      convolve_with(f.in[0], f.in[1], f.out[0], subject.options, f.stream);
-    };
-    subject.expect({{subject.image, kernel}, {subject.before}, call}, window, weights);
+    check_kernel_in_memory(subject, type, weights);
   }
 }
 

@@ -137,8 +137,26 @@ TEST(Gradients, EveryTypeAndKernelMatchesTheReference) {
 
 TEST(Gradients, SeveralTilesAndStripsMatchTheReference) {
   Random random;
-  check_gradients({noise({300, 35}, u8, 1, random), random}, random);
+  for (const SampleType type : {u8, u16, i16, f32}) {
+    check_gradients({noise({300, 35}, type, 1, random), random}, random);
+  }
   check_gradients({noise({2900, 3}, u16, 3, random), random}, random);
+}
+
+TEST(Gradients, EveryTypeOfOneChannelAgreesEverywhere) {
+  Random random;
+  for (const auto& [from, to] :
+       {std::pair{u8, i16}, {u8, f32}, {u16, f32}, {i16, f32}, {f32, f32}}) {
+    const Image image = noise({9, 8000}, from, 1, random);
+    const Image before = flat(image.size(), to, 1, 0);
+    const Image angles = flat(image.size(), f32, 1, 0);
+    const GradientOptions options{.norm = random.pick({NormKind::l2, NormKind::l2, NormKind::l1}),
+                                  .conventions = {.truncate_after = 0}};
+    run_everywhere({{image}, {before, before, before, angles}, [&](const Frame& f) {
+                      gradient_vectors(f.in[0], f.out[0], f.out[1], f.out[2], f.out[3], options,
+                                       f.stream);
+                    }});
+  }
 }
 
 TEST(Gradients, EveryDirectionHasItsAngle) {

@@ -216,6 +216,14 @@ bool try_running_sums(const Stencil& stencil) {
 
 }  // namespace
 
+bool convolving::divides_by_product(const Correlation& plan) {
+  const double divisor = std::abs(plan.target.rounding.divisor);
+  if (divisor == 1 || is_float(plan.stencil.type)) return true;
+  const bool are_whole = plan.weights_are_on_host ? facts_of(plan.weights).are_whole
+                                                  : plan.weights.type == SampleType::i32;
+  return are_whole && divisor > 1 && divisor <= 0x1p24;
+}
+
 void convolve(ConstView source, View destination, const Values& kernel,
               const ConvolveOptions& options, Stream stream) {
   const platform::ExactArithmetic arithmetic;

@@ -44,41 +44,79 @@ struct Channels {
   LANE_FN V operator()(int channel) const { return hn::LoadU(kTag, first + channel * pitch); }
 };
 
+/// It is 0 if either pixel is not finite.
+template <int kChannels>
+LANE_FN V weight_between(Channels own, Channels other, float space_cost, float value_cost) {
+  V differences[kChannels];
+  LANE_UNROLL
+  for (int c = 0; c < kChannels; ++c) differences[c] = other(c) - own(c);
+  const V cost = cost_of(differences, space_cost, value_cost);
+  return hn::IfThenElseZero(cost <= splat<V>(kHighestCost), weight_for(cost));
+}
+
 template <int kChannels>
 HWY_NOINLINE void find_weights(const float* own, const float* other, std::size_t pitch, int count,
                                float space_cost, float value_cost, float* weights) {
   for (std::ptrdiff_t x = 0; x < count; x += kLanes<float>) {
-    hn::Store(weight_between<V, kChannels>(Channels{own + x, pitch}, Channels{other + x, pitch},
-                                           space_cost, value_cost),
-              kTag, weights + x);
+    hn::Store(
+        weight_between<kChannels>({own + x, pitch}, {other + x, pitch}, space_cost, value_cost),
+        kTag, weights + x);
   }
 }
 
-template <int kChannels, bool kHasWeights>
+/// Where the weights come from, and whether a neighbour without one could still spoil a sum.
+enum class Weights { found, kept, kept_and_finite };
+
+template <Weights kWeights, int kChannels>
+LANE_FN void add_neighbour(const Neighbour& neighbour, std::ptrdiff_t x, std::size_t pitch,
+                           const V (&pixel)[kChannels], float value_cost,
+                           BilateralSums<V, kChannels>& sums) {
+  V differences[kChannels];
+  LANE_UNROLL
+  for (int c = 0; c < kChannels; ++c) {
+    differences[c] = Channels{neighbour.samples + x, pitch}(c)-pixel[c];
+  }
+  if constexpr (kWeights == Weights::found) {
+    sums.add_at_cost(cost_of(differences, neighbour.cost, value_cost), differences);
+  } else {
+    V weight = hn::LoadU(kTag, neighbour.weights + x);
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+    asm("" : "+v"(weight.raw));  // Each use would otherwise load it again, across two lines.
+#endif
+    if constexpr (kWeights == Weights::kept) {
+      LANE_UNROLL
+      for (V& each : differences) each = hn::IfThenElseZero(weight > hn::Zero(kTag), each);
+    }
+    sums.add(weight, differences);
+  }
+}
+
+template <int kChannels, Weights kWeights>
 HWY_NOINLINE void find_means(const std::vector<Neighbour>& neighbours, const float* own,
                              std::size_t pitch, int count, float value_cost, float* means) {
   constexpr int kVectors = kChannels == 1 ? 4 : 1;
   for (std::ptrdiff_t x = 0; x < count; x += kVectors * kLanes<float>) {
-    BilateralMean<V, kChannels> pixels[kVectors];
+    V pixels[kVectors][kChannels];
+    BilateralSums<V, kChannels> sums[kVectors];
     LANE_UNROLL
-    for (int v = 0; v < kVectors; ++v)
-      pixels[v].start(Channels{own + x + v * kLanes<float>, pitch});
+    for (int v = 0; v < kVectors; ++v) {
+      sums[v].start();
+      LANE_UNROLL
+      for (int c = 0; c < kChannels; ++c) {
+        pixels[v][c] = Channels{own + x + v * kLanes<float>, pitch}(c);
+      }
+    }
     for (const Neighbour& neighbour : neighbours) {
       LANE_UNROLL
       for (int v = 0; v < kVectors; ++v) {
-        const std::ptrdiff_t at = x + v * kLanes<float>;
-        const Channels other{neighbour.samples + at, pitch};
-        if constexpr (kHasWeights) {
-          pixels[v].add(hn::LoadU(kTag, neighbour.weights + at), other);
-        } else {
-          pixels[v].weigh_and_add(neighbour.cost, value_cost, other);
-        }
+        add_neighbour<kWeights>(neighbour, x + v * kLanes<float>, pitch, pixels[v], value_cost,
+                                sums[v]);
       }
     }
     LANE_UNROLL
     for (int i = 0; i < kVectors * kChannels; ++i) {
       const auto [v, c] = std::pair{i / kChannels, i % kChannels};
-      hn::Store(pixels[v].mean(c), kTag, means + c * pitch + x + v * kLanes<float>);
+      hn::Store(sums[v].mean(pixels[v][c], c), kTag, means + c * pitch + x + v * kLanes<float>);
     }
   }
 }
@@ -104,10 +142,18 @@ class Smoother {
 
   void run(int top, int bottom) {
     const std::size_t pitch = strips_.pitch();
-    auto* const find = kept_.empty() ? find_means<kChannels, false> : find_means<kChannels, true>;
+    auto* const find = kept_.empty() ? find_means<kChannels, Weights::found>
+                       : is_float(plan_.stencil.type)
+                           ? find_means<kChannels, Weights::kept>
+                           : find_means<kChannels, Weights::kept_and_finite>;
     strips_.walk(top, bottom, [&](int y, int first, int count) {
       for (Neighbour& neighbour : neighbours_) neighbour.samples = at(neighbour.dx, neighbour.dy);
-      for (std::size_t i = 0; i < kept_.size(); ++i) weigh_pair(i, y - top, count);
+      const Lookahead next_row(plan_.stencil, plan_.target, y + 1, first, 1, kChannels);
+      const int share = divide_up<int>(count, std::max<int>(kept_.size(), 1));
+      for (std::size_t i = 0; i < kept_.size(); ++i) {
+        next_row.fetch(i * share, share);
+        weigh_pair(i, y - top, count);
+      }
       find(neighbours_, at(0, 0), pitch, count, plan_.value_cost, means_.data());
       if (kChannels > 1) join_channels(means_.data(), pitch, count, kChannels, pixels_.data());
       store_row(plan_.target, y, first * kChannels, count * kChannels,

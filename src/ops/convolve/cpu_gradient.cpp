@@ -35,12 +35,25 @@ HWY_NOINLINE void find_slopes(const DifferenceWeights weights, const Strips<floa
   }
 }
 
+/// Writes a measure of the slopes to a row of a target, by way of `room` unless it holds floats.
 template <class Measure>
-HWY_NOINLINE void measure_slopes(const float* xs, const float* ys, int count, float* results,
+HWY_NOINLINE void measure_slopes(const float* xs, const float* ys, const Target& target, int y,
+                                 int first, int count, float* room, const Lookahead next_row,
                                  const Measure measure) {
-  for (int x = 0; x < count; x += kLanes<float>) {
-    hn::Store(measure(Slope<V>{hn::Load(kTag, xs + x), hn::Load(kTag, ys + x)}), kTag, results + x);
+  constexpr int kBlock = 4 * kLanes<float>;
+  const bool is_direct =
+      target.type == SampleType::f32 && target.rounding.keeps_values() && count >= kBlock;
+  const int last = std::max(count - kBlock, 0);
+  float* results = is_direct ? reinterpret_cast<float*>(target.image.row(y)) + first : room;
+  for (int next = 0; next < count; next += kBlock) {
+    const std::ptrdiff_t block = std::min(next, last);
+    next_row.fetch(block, kBlock);
+    for (std::ptrdiff_t x = block; x < block + kBlock; x += kLanes<float>) {
+      hn::StoreU(measure(Slope<V>{hn::LoadU(kTag, xs + x), hn::LoadU(kTag, ys + x)}), kTag,
+                 results + x);
+    }
   }
+  if (!is_direct) store_row(target, y, first, count, room);
 }
 
 }  // namespace
@@ -58,17 +71,14 @@ void find_gradient_rows(const Gradient& plan) {
       for (int c = 0; c < stencil.channels; ++c) find(plan.weights, strips, c, count, xs, ys);
       if (plan.x.is_wanted()) store_row(plan.x, y, first, count, xs);
       if (plan.y.is_wanted()) store_row(plan.y, y, first, count, ys);
-      if (plan.magnitude.is_wanted()) {
-        measure_slopes(xs, ys, count, results, [norm = plan.norm](const Slope<V>& slope) HWY_ATTR {
-          return slope.length(norm);
-        });
-        store_row(plan.magnitude, y, first, count, results);
-      }
-      if (plan.angle.is_wanted()) {
-        measure_slopes(xs, ys, count, results,
-                       [](const Slope<V>& slope) HWY_ATTR { return slope.angle(); });
-        store_row(plan.angle, y, first, count, results);
-      }
+      const auto write = [&](const Target& target, const auto& measure) HWY_ATTR {
+        if (!target.is_wanted()) return;
+        measure_slopes(xs, ys, target, y, first, count, results,
+                       {stencil, target, y + 1, first, 1, stencil.channels}, measure);
+      };
+      write(plan.magnitude,
+            [norm = plan.norm](const Slope<V>& slope) HWY_ATTR { return slope.length(norm); });
+      write(plan.angle, [](const Slope<V>& slope) HWY_ATTR { return slope.angle(); });
     });
   });
 }

@@ -7,6 +7,7 @@
 #endif
 
 #include <algorithm>
+#include <bit>
 #include <numbers>
 #include <span>
 #include <vector>
@@ -42,6 +43,53 @@ void store_row(const Target& target, int y, int first, int count, const double* 
 /// Between interleaved channels and planes that lie `pitch` apart, in whole vectors.
 void split_channels(const float* pixels, int count, int channels, float* planes, std::size_t pitch);
 void join_channels(const float* planes, std::size_t pitch, int count, int channels, float* pixels);
+
+/// Asks for the samples that the next rows will read and write, so that they travel during sums.
+class Lookahead {
+ public:
+  /// For `rows` rows of results from (first, y) on. A column is that many `samples` of the source.
+  Lookahead(const Stencil& stencil, const Target& target, int y, int first, int rows,
+            int samples = 1)
+      : rows_(rows),
+        source_{stencil.source.data, stencil.source.stride, sample_bytes(stencil.type) * samples},
+        target_{target.image.data, target.image.stride,
+                sample_bytes(target.type) * target.channels * samples / stencil.channels} {
+    source_.move(stencil.corner.x * stencil.channels / samples + first,
+                 std::int64_t{stencil.corner.y} + y + stencil.window.height - 1);
+    target_.move(first, y);
+  }
+
+  LANE_FN void fetch(std::ptrdiff_t x, int count) const {
+    source_.fetch(x, count, rows_);
+    target_.fetch(x, count, rows_);
+  }
+
+ private:
+  /// The addresses may lie outside the image, so they are integers.
+  struct Rows {
+    Rows(const std::byte* data, std::int64_t row_bytes, int column_bytes)
+        : first(reinterpret_cast<std::uintptr_t>(data)), stride(row_bytes), bytes(column_bytes) {}
+
+    void move(std::int64_t x, std::int64_t y) { first += x * bytes + y * stride; }
+
+    LANE_FN void fetch(std::ptrdiff_t x, int count, int rows) const {
+      constexpr int kLineBytes = 64;
+      for (std::ptrdiff_t i = x * bytes; i < (x + count) * bytes; i += kLineBytes) {
+        for (int y = 0; y < rows; ++y) {
+          __builtin_prefetch(std::bit_cast<const void*>(first + y * stride + i), 0, 2);
+        }
+      }
+    }
+
+    std::uintptr_t first;
+    std::int64_t stride;
+    int bytes;
+  };
+
+  int rows_;
+  Rows source_;
+  Rows target_;
+};
 
 /// Walks down strips of the image with a ring of the rows that the windows cover, as numbers.
 template <class Number>
@@ -100,7 +148,7 @@ class Strips {
 
   /// Those of a whole row, of which the first and the last are in the ring. None if that cannot be.
   std::vector<Strip> strips_in_source() {
-    constexpr int kTallestInPlace = 8;  // More rows than this evict each other from the cache.
+    constexpr int kTallestInPlace = 10;  // More rows than this evict each other from the cache.
     constexpr int kLineNumbers = 64 / sizeof(Number);
     const int columns = stencil_.row_samples();
     const int start = stencil_.corner.x * stencil_.channels;

@@ -31,7 +31,8 @@ __global__ void __launch_bounds__(kThreads, 2)
   if (height <= 0) return;
 
   RealTile<float, kThreads> tile(stencil, reinterpret_cast<float*>(shared), pitch_of(plan));
-  BilateralMean<float, kChannels> pixels[kQuad]{};
+  float pixels[kQuad][kChannels]{};
+  BilateralSums<float, kChannels> sums[kQuad]{};
   // The rows of the windows that the tile holds.
   int first = 0;
   int end = 0;
@@ -43,20 +44,27 @@ __global__ void __launch_bounds__(kThreads, 2)
       end = min(first + piece_rows, stencil.window.height);
       tile.load({left, top + first, width + stencil.halo(), height + end - first - 1});
     }
-    const auto reader = [&](int i, int dx) {
-      return [&, i, dx](int c) {
-        return tile.at(i * kChannels + (radius + dx) * stencil.channels + c,
-                       own_row + row - first)[lane * kChannels];
-      };
+    const auto read = [&](int i, int dx, int c) {
+      return tile.at(i * kChannels + (radius + dx) * stencil.channels + c,
+                     own_row + row - first)[lane * kChannels];
     };
     if (round < 0) {
 #pragma unroll
-      for (int i = 0; i < kQuad; ++i) pixels[i].start(reader(i, 0));
+      for (int i = 0; i < kQuad; ++i) {
+        sums[i].start();
+#pragma unroll
+        for (int c = 0; c < kChannels; ++c) pixels[i][c] = read(i, 0, c);
+      }
       continue;
     }
     plan.for_each_neighbour(row - radius, [&](int dx, float cost) {
 #pragma unroll
-      for (int i = 0; i < kQuad; ++i) pixels[i].weigh_and_add(cost, plan.value_cost, reader(i, dx));
+      for (int i = 0; i < kQuad; ++i) {
+        float differences[kChannels];
+#pragma unroll
+        for (int c = 0; c < kChannels; ++c) differences[c] = read(i, dx, c) - pixels[i][c];
+        sums[i].add_at_cost(cost_of(differences, cost, plan.value_cost), differences);
+      }
     });
   }
 
@@ -65,8 +73,9 @@ __global__ void __launch_bounds__(kThreads, 2)
     float means[kQuad];
 #pragma unroll
     for (int i = 0; i < kQuad; ++i) {
-      const int sample = quad * kQuad + i;
-      means[i] = pixels[sample / kChannels].mean(sample % kChannels);
+      const int pixel = (quad * kQuad + i) / kChannels;
+      const int channel = (quad * kQuad + i) % kChannels;
+      means[i] = sums[pixel].mean(pixels[pixel][channel], channel);
     }
     store_quads(plan.target, left + (lane * kChannels + quad) * kQuad, top + own_row, means);
   }
@@ -78,7 +87,7 @@ __global__ void __launch_bounds__(kThreads, 2)
 void pixact::convolving::bilateral_on_gpu(const Bilateral& plan, Stream stream) {
   using namespace gpu;
   using namespace gpu::real_tiles;
-  if (try_bands_on_gpu(plan, stream)) return;
+  if (try_walks_on_gpu(plan, stream) || try_bands_on_gpu(plan, stream)) return;
   const Stencil& stencil = plan.stencil;
   const std::size_t row_bytes = sizeof(float) * pitch_of(plan);
   const int piece_rows =

@@ -127,7 +127,7 @@ __global__ void __launch_bounds__(kThreads, 4) correlate_tiles(const __grid_cons
 void pixact::convolving::correlate_on_gpu(const Correlation& plan, Stream stream) {
   using namespace gpu;
   using namespace gpu::real_tiles;
-  if (try_bands_on_gpu(plan, stream)) return;
+  if (try_walks_on_gpu(plan, stream) || try_bands_on_gpu(plan, stream)) return;
   const Stencil& stencil = plan.stencil;
   Job job{plan, stencil.window, {}};
   const int tallest =

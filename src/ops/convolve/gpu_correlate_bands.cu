@@ -1,6 +1,6 @@
 // Correlation with small kernels on the GPU, in bands.
-#include "ops/convolve/arguments.h"
 #include "ops/convolve/gpu_taps.cuh"
+#include "ops/convolve/plan.h"
 #include "ops/filter/bands.h"
 #include "ops/filter/gpu_band_writer.cuh"
 
@@ -188,15 +188,6 @@ __global__ void __launch_bounds__(kWarpSize, 12) correlate_bands(const __grid_co
   Shape::run(job, weights, band, writer);
 }
 
-/// A band divides sums of integers by a product, which needs them whole and the divisor moderate.
-bool can_divide(const Correlation& plan) {
-  const double divisor = std::abs(plan.target.rounding.divisor);
-  if (divisor == 1 || is_float(plan.stencil.type)) return true;
-  const bool are_whole = plan.weights_are_on_host ? facts_of(plan.weights).are_whole
-                                                  : plan.weights.type == SampleType::i32;
-  return are_whole && divisor > 1 && divisor <= 0x1p24;
-}
-
 template <class Shape>
 bool try_shape(const Correlation& plan, Size window, Stream stream) {
   Stencil stencil = plan.stencil;
@@ -229,7 +220,7 @@ bool try_shape(const Correlation& plan, Size window, Stream stream) {
 bool pixact::convolving::try_bands_on_gpu(const Correlation& plan, Stream stream) {
   using namespace gpu::bands;
   if (plan.most_weight_in_f32 == kNeverF32 || plan.weights.count > kMostWeights ||
-      !can_divide(plan)) {
+      !divides_by_product(plan)) {
     return false;
   }
   if (plan.weights_are_on_host &&

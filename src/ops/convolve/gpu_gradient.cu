@@ -62,7 +62,7 @@ __global__ void __launch_bounds__(kThreads, kRadius == 1 ? 4 : 2)
 void pixact::convolving::gradient_on_gpu(const Gradient& plan, Stream stream) {
   using namespace gpu;
   using namespace gpu::real_tiles;
-  if (try_bands_on_gpu(plan, stream)) return;
+  if (try_walks_on_gpu(plan, stream)) return;
   const Stencil& stencil = plan.stencil;
   const LaunchShape shape{
       grid_of(divide_up(stencil.destination.width, kTileWidth),

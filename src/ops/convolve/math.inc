@@ -114,71 +114,49 @@ LANE_FN V weight_for(V cost) {
 /// A neighbour that costs more has no weight.
 inline constexpr float kHighestCost = 40;
 
-/// The cost between two pixels, which `first(channel)` and `second(channel)` read. Their order does
-/// not change its bits.
-template <class V, int kChannels, class First, class Second>
-LANE_FN V cost_between(const First& first, const Second& second, float space_cost,
-                       float value_cost) {
-  V square = splat<V>(0);
+/// The cost between two pixels whose channels differ by so much. The signs do not change its bits.
+template <class V, int kChannels>
+LANE_FN V cost_of(const V (&differences)[kChannels], float space_cost, float value_cost) {
+  V square = differences[0] * differences[0];
   LANE_UNROLL
-  for (int c = 0; c < kChannels; ++c) {
-    const V difference = second(c) - first(c);
-    square = c == 0 ? difference * difference : fused(difference, difference, square);
-  }
+  for (int c = 1; c < kChannels; ++c) square = fused(differences[c], differences[c], square);
   return fused(square, splat<V>(value_cost), splat<V>(space_cost));
 }
 
-/// Their weight. It is 0 if either is not finite.
-template <class V, int kChannels, class First, class Second>
-LANE_FN V weight_between(const First& first, const Second& second, float space_cost,
-                         float value_cost) {
-  const V cost = cost_between<V, kChannels>(first, second, space_cost, value_cost);
-  return select(cost <= splat<V>(kHighestCost), weight_for(cost), splat<V>(0));
-}
-
-/// A pixel's bilateral mean. It adds up differences from the pixel, so a flat area stays exact.
+/// What a pixel's bilateral mean is made of. It adds up the neighbours' differences from the pixel,
+/// so a flat area stays exact.
 template <class V, int kChannels>
-struct BilateralMean {
-  V centre[kChannels];
-  V sums[kChannels];
-  V total;
+struct BilateralSums {
+  V differences[kChannels];
+  V total;  ///< Of the weights.
 
-  /// `load(channel)` reads the pixel, and in the other functions a neighbour.
-  template <class Load>
-  LANE_FN void start(const Load& load) {
+  LANE_FN void start() {
     LANE_UNROLL
-    for (int c = 0; c < kChannels; ++c) {
-      centre[c] = load(c);
-      sums[c] = splat<V>(0);
-    }
+    for (V& sum : differences) sum = splat<V>(0);
     total = splat<V>(1);
   }
 
-  template <class Load>
-  LANE_FN void add(V weight, const Load& load) {
+  LANE_FN void add(V weight, const V (&neighbour)[kChannels]) {
     total = total + weight;
-    add_differences(weight > splat<V>(0), weight, load);
+    LANE_UNROLL
+    for (int c = 0; c < kChannels; ++c)
+      differences[c] = fused(weight, neighbour[c], differences[c]);
   }
 
-  template <class Load>
-  LANE_FN void weigh_and_add(float space_cost, float value_cost, const Load& load) {
-    const auto own = [&](int c) { return centre[c]; };
-    const V cost = cost_between<V, kChannels>(own, load, space_cost, value_cost);
+  /// Adds a neighbour unless it costs too much, as it does if either pixel is not finite.
+  LANE_FN void add_at_cost(V cost, const V (&neighbour)[kChannels]) {
     const auto counts = cost <= splat<V>(kHighestCost);
-    const V weight = weight_for(cost);
-    total = select(counts, total + weight, total);
-    add_differences(counts, weight, load);
-  }
-
-  template <class Mask, class Load>
-  LANE_FN void add_differences(Mask counts, V weight, const Load& load) {
+    BilateralSums more = *this;
+    more.add(weight_for(cost), neighbour);
+    total = select(counts, more.total, total);
     LANE_UNROLL
     for (int c = 0; c < kChannels; ++c) {
-      sums[c] = select(counts, fused(weight, load(c) - centre[c], sums[c]), sums[c]);
+      differences[c] = select(counts, more.differences[c], differences[c]);
     }
   }
 
-  [[nodiscard]] LANE_FN V mean(int channel) const {
-    return centre[channel] + sums[channel] / total;
+  /// Adding 0 hides the sign of a sum of zero, so back ends may add or leave out terms of zero.
+  [[nodiscard]] LANE_FN V mean(V pixel, int channel = 0) const {
+    return (pixel + splat<V>(0)) + quotient(differences[channel], total);
   }
 };

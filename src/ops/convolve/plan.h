@@ -66,6 +66,10 @@ struct Bilateral {
   /// The samples between the columns of a window, if joint channels count as one.
   [[nodiscard]] PIXACT_HOST_DEVICE int spacing() const { return stencil.channels / joint_channels; }
 
+  [[nodiscard]] bool is_square_of_single_channels(int reach) const {
+    return joint_channels == 1 && step == 1 && radius() == reach && reaches[reach] == reach;
+  }
+
   [[nodiscard]] PIXACT_HOST_DEVICE float cost_at(int dx, int dy) const {
     return static_cast<float>(dx * dx + dy * dy) * space_cost;
   }
@@ -104,9 +108,15 @@ void gradient_on_gpu(const Gradient& plan, Stream stream);
 void bilateral_on_cpu(const Bilateral& plan);
 void bilateral_on_gpu(const Bilateral& plan, Stream stream);
 
+/// Whether sums in f32 may be divided as in `mean_of`. For integers that is a product, which needs
+/// the weights whole and the divisor moderate.
+bool divides_by_product(const Correlation& plan);
+
 /// These run a plan if its window is small, its types are common, and it compares no channels.
+bool try_walks_on_gpu(const Correlation& plan, Stream stream);
+bool try_walks_on_gpu(const Gradient& plan, Stream stream);
+bool try_walks_on_gpu(const Bilateral& plan, Stream stream);
 bool try_bands_on_gpu(const Correlation& plan, Stream stream);
-bool try_bands_on_gpu(const Gradient& plan, Stream stream);
 bool try_bands_on_gpu(const Bilateral& plan, Stream stream);
 
 }  // namespace pixact::convolving
