@@ -161,6 +161,35 @@ TEST(Statistics, EveryTypeMatchesTheReference) {
   }
 }
 
+/// The GPU's threads walk down tall images and along wide ones.
+TEST(Statistics, EveryDirectionMatchesTheReference) {
+  Random random;
+  for (int i = 0; i < case_count(12); ++i) {
+    const Size size = i % 2 == 0 ? Size{random.between(2000, 2100), random.between(1, 3)}
+                                 : Size{random.between(1, 12), random.between(600, 700)};
+    check(Subjects(size, std::array{u8, i16, f32}[i % 3], i / 3 % 4 + 1, random));
+  }
+}
+
+/// Long enough for each of the GPU's threads to take several batches, with many ties among them.
+TEST(Statistics, TheFirstOfTiedExtremesCountsInALargeImage) {
+  Random random;
+  for (const SampleType type : {u8, i16, f16, f32, f64}) {
+    const Size size{12'288 / sample_bytes(type) + 3, 900};
+    const Point first[]{{random.between(9, 999), random.between(300, 800)},
+                        {random.between(1000, 1500), random.between(300, 800)}};
+    Subjects images(Image(size, type), Image(size, type));
+    fill(images.first, 5), fill(images.second, 0);
+    for (int side = 0; side < 2; ++side) {
+      fill(images.first.view().region({first[side].x, first[side].y, 1, 100}), 2 + 7 * side);
+      fill(images.first.view().region({side, 899, 1, 1}), 2 + 7 * side);
+    }
+    const auto results = images.run(extremes_types(type), all_extremes);
+    const std::array wanted{2, first[0].x, first[0].y, 9, first[1].x, first[1].y, 2, 9};
+    for (int i = 0; i < 8; ++i) EXPECT_EQ(sample_at(results[i], 0, 0), wanted[i]) << name_of(type);
+  }
+}
+
 TEST(Statistics, AllWidthsMatchTheReference) {
   Random random;
   for (int i = 0; i < case_count(140); ++i) {

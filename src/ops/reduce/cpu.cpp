@@ -1,13 +1,13 @@
-// Statistics on the CPU. Threads tally blocks of the image, and the tallies are then merged.
+// Statistics on the CPU that come out the same in any order: all but sums of floats.
 #include <algorithm>
 #include <array>
-#include <memory>
+#include <functional>
 #include <vector>
 
 #include "core/platform.h"
 #include "core/threads.h"
+#include "ops/reduce/cpu_blocks.h"
 #include "ops/reduce/finish.h"
-#include "ops/reduce/pieces.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "ops/reduce/cpu.cpp"
@@ -15,7 +15,6 @@
 
 #include <hwy/contrib/algo/find-inl.h>
 
-#include "core/lanes/cpu_rows.h"
 #include "ops/reduce/cpu_loops.h"
 #include "ops/reduce/cpu_reader.h"
 
@@ -23,97 +22,92 @@ HWY_BEFORE_NAMESPACE();
 namespace pixact::HWY_NAMESPACE::reduce {
 namespace {
 
-constexpr double kNanosecondsPerByte = 0.02;
-
-template <class Tally>
-using Tallies = std::array<Tally, kMaxGroups>;
-
-/// How a group's items are shared out.
-struct Blocks {
-  std::int64_t items;
-  int tile;
-  std::int64_t items_per_block;
-
-  Blocks(const Plan& plan, int tile_items)
-      : items(plan.row_items() * plan.first.height),
-        tile(tile_items),
-        items_per_block(tile * tiles_per_block(divide_up(items, tile))) {}
-
-  [[nodiscard]] std::int64_t count() const { return divide_up(items, items_per_block); }
-  [[nodiscard]] std::int64_t begin(std::int64_t block) const { return block * items_per_block; }
-  [[nodiscard]] std::int64_t end(std::int64_t block) const {
-    return std::min(begin(block + 1), items);
-  }
-};
-
-double nanoseconds_per_block(const Plan& plan, const Blocks& blocks) {
-  return kNanosecondsPerByte * blocks.items_per_block * plan.groups * sample_bytes(plan.type);
-}
-
-/// For tallies that come out the same in any order. `tally` sees what the reader has just read.
-template <class Tally>
-std::vector<Tallies<Tally>> tally_blocks(const Plan& plan, const Blocks& blocks,
-                                         Tally (*tally)(const Plan&, Reader&, int group)) {
-  std::vector<Tallies<Tally>> tallies(blocks.count());
+/// Calls `take(reader, block)` after each read, for tallies that come out the same in any order.
+void read_blocks(const Plan& plan, const Blocks& blocks,
+                 const std::function<void(Reader&, std::int64_t)>& take) {
+  // Bytes that are read where they lie pass so quickly that each read's set-up shows.
+  const bool is_quick = plan.channels == plan.depth && plan.groups == 1 &&
+                        plan.mask.data == nullptr && sample_bytes(plan.type) == 1;
+  const std::int64_t most = is_quick ? kMaxRun / blocks.tile * blocks.tile : blocks.tile;
   parallel_for(blocks.count(), nanoseconds_per_block(plan, blocks), [&](auto first, auto last) {
     Reader reader(plan);
     for (std::int64_t block = first; block < last; ++block) {
       const std::int64_t end = blocks.end(block);
       for (std::int64_t item = blocks.begin(block); item < end; item += reader.count()) {
-        reader.read(item, reader.best_count(item, std::min<std::int64_t>(blocks.tile, end - item)));
-        for (int group = 0; group < plan.written && reader.chosen() > 0; ++group) {
-          tallies[block][group] = merge(tallies[block][group], tally(plan, reader, group), false);
-        }
+        reader.read_some(item, static_cast<int>(std::min(most, end - item)));
+        if (reader.chosen() > 0) take(reader, block);
       }
     }
+  });
+}
+
+/// `tally` sees what the reader has just read.
+template <class Tally>
+std::vector<Tallies<Tally>> tally_blocks(const Plan& plan, const Blocks& blocks,
+                                         Tally (*tally)(const Plan&, Reader&, int group)) {
+  std::vector<Tallies<Tally>> tallies(blocks.count());
+  read_blocks(plan, blocks, [&](Reader& reader, std::int64_t block) {
+    for (int group = 0; group < plan.written; ++group)
+      tallies[block][group] = merge(tallies[block][group], tally(plan, reader, group), false);
   });
   return tallies;
 }
 
-template <class Tally>
-Tally total_of(const std::vector<Tallies<Tally>>& tallies, int group) {
-  Tally total;
-  for (const Tallies<Tally>& each : tallies) total = merge(total, each[group], false);
-  return total;
+/// What to fetch while a loop goes through `samples` from start to end. The loop's own next lines
+/// serve, unless it works on a copy.
+const std::byte* ahead_of(const void* samples, const Reader& reader, int image, int group) {
+  constexpr int kDistance = 4096;
+  return reader.holds(samples) ? reader.ahead(image, group)
+                               : static_cast<const std::byte*>(samples) + kDistance;
 }
 
-/// Calls `add.operator()<kTerm>(kSquares)` for each sum that a statistic needs.
-template <class Add>
-HWY_INLINE void for_each_sum(Statistic statistic, const Add& add) {
-  using enum Statistic;
-  if (statistic == inf) return;
-  if (statistic == dot) return add.template operator()<Term::product>(false);
-  if (statistic == l1) return add.template operator()<Term::gap>(false);
-  if (statistic == l2 || statistic == mse || statistic == psnr) {
-    return add.template operator()<Term::squared_gap>(true);
-  }
-  add.template operator()<Term::value>(false);
-  if (statistic != sum && statistic != mean) add.template operator()<Term::square>(true);
+/// An integer statistic's sums, and for a relative norm those of the divisor.
+struct IntegerSums {
+  Sums<Int128> own;
+  Sums<Int128> divisor;
+};
+
+IntegerSums merge(const IntegerSums& a, const IntegerSums& b, bool /*corner_of_ties*/) {
+  return {a.own + b.own, a.divisor + b.divisor};
 }
 
 /// The chosen samples of an image, and zeros for the others.
 template <class T>
-Samples<T> chosen_or_zero(const Plan& plan, Reader& reader, int image, int group) {
+Samples<T> chosen_or_zero(Reader& reader, int image, int group) {
   using Sample = Bits<sizeof(T)>;
-  const Sample* samples = reader.samples<Sample>(image, group);
-  if (image == 0 || plan.second.data != nullptr) {
-    samples = reader.select<Sample>(samples, image, 0, reader.count());
-  }
-  constexpr std::int64_t kCachedItems = 1 << 19;  // Fetching so few ahead only takes time.
-  const bool is_small = plan.row_items() * plan.first.height < kCachedItems;
-  return {reinterpret_cast<const T*>(samples),
-          is_small ? reinterpret_cast<const std::byte*>(samples) : reader.ahead(image, group)};
+  const Sample* samples =
+      reader.select<Sample>(reader.samples<Sample>(image, group), image, 0, reader.count());
+  return {reinterpret_cast<const T*>(samples), ahead_of(samples, reader, image, group)};
 }
 
 template <class T>
-Sums<Int128> tally_integers(const Plan& plan, Reader& reader, int group) {
-  const Samples<T> a = chosen_or_zero<T>(plan, reader, 0, group);
-  const Samples<T> b = chosen_or_zero<T>(plan, reader, 1, group);
-  Sums<Int128> sums{.count = reader.chosen()};
-  if (plan.statistic == Statistic::inf) sums.largest = largest_gap(a.data, b.data, reader.count());
-  for_each_sum(plan.statistic, [&]<Term kTerm>(bool squares) {
-    (squares ? sums.squares : sums.sum) = add_exactly<kTerm>(a, b, reader.count());
-  });
+IntegerSums tally_integers(const Plan& plan, Reader& reader, int group) {
+  const Samples<T> a = chosen_or_zero<T>(reader, 0, group);
+  const Samples<T> b = plan.second.data == nullptr ? Samples<T>{Reader::zeros<T>(), a.ahead}
+                                                   : chosen_or_zero<T>(reader, 1, group);
+  const int length = reader.count();
+  IntegerSums sums{{.count = reader.chosen()}, {}};
+  const auto add = [&]<Term kTerm, Term kOther>(Int128& sum, Int128& other, bool wants_other) {
+    const auto both = wants_other ? add_integers<kTerm, kOther>(a, b, length)
+                                  : add_integers<kTerm, Term::none>(a, b, length);
+    sum = both[0], other = both[1];
+  };
+  using enum Statistic;
+  if (plan.statistic <= mean_deviation) {
+    add.template operator()<Term::value, Term::square>(sums.own.sum, sums.own.squares,
+                                                       plan.statistic == mean_deviation);
+  } else if (plan.statistic == dot) {
+    sums.own.sum = add_integers<Term::product, Term::none>(a, b, length)[0];
+  } else if (plan.statistic == l1) {
+    add.template operator()<Term::gap, Term::size_of_b>(sums.own.sum, sums.divisor.sum,
+                                                        plan.relative);
+  } else if (plan.statistic == inf) {
+    sums.own.largest = largest_gap(a.data, b.data, length);
+    if (plan.relative) sums.divisor.largest = largest_gap(b.data, Reader::zeros<T>(), length);
+  } else {
+    add.template operator()<Term::squared_gap, Term::square_of_b>(
+        sums.own.squares, sums.divisor.squares, plan.relative);
+  }
   return sums;
 }
 
@@ -125,17 +119,23 @@ const Key* chosen_or_repeated(Reader& reader, int group) {
 }
 
 template <class Key>
-Sums<Int128> tally_count(const Plan& plan, Reader& reader, int group) {
+IntegerSums tally_count(const Plan& plan, Reader& reader, int group) {
   const Key* samples = chosen_or_repeated<Key>(reader, group);
   const KeyRange& range = plan.ranges[group];
   const bool counts_stand_ins = range.holds(plan.order.key_of(samples[reader.first_chosen()]));
-  return {.sum = count_in(range, plan.order, samples, reader.count()) -
-                 (counts_stand_ins ? reader.count() - reader.chosen() : 0)};
+  const int stand_ins = counts_stand_ins ? reader.count() - reader.chosen() : 0;
+  return {{.sum = count_in(range, plan.order, samples, reader.count()) - stand_ins}, {}};
 }
 
 template <class Key>
 Extremes tally_extremes(const Plan& plan, Reader& reader, int group) {
-  return extremes_of(plan.order, chosen_or_repeated<Key>(reader, group), reader.count());
+  const Key* chosen = chosen_or_repeated<Key>(reader, group);
+  const Samples<Key> samples{chosen, ahead_of(chosen, reader, 0, group)};
+  if constexpr (sizeof(Key) == 1) {
+    return extremes_of_bytes(plan.order, samples, reader.count());
+  } else {
+    return extremes_of(plan.order, samples, reader.count());
+  }
 }
 
 /// The first column from `x` on at which a group has a chosen sample with these bits.
@@ -195,7 +195,7 @@ void find_extremes(const Plan& plan) {
   }
 }
 
-std::vector<Tallies<Sums<Int128>>> tally_in_any_order(const Plan& plan) {
+std::vector<Tallies<IntegerSums>> tally_in_any_order(const Plan& plan) {
   const auto tally = visit_type(plan.type, [&]<class T>() {
     if constexpr (!kIsFloat<T> && sizeof(T) < 8) {
       if (plan.statistic != Statistic::count) return &tally_integers<T>;
@@ -207,126 +207,41 @@ std::vector<Tallies<Sums<Int128>>> tally_in_any_order(const Plan& plan) {
 
 void add_in_any_order(const Plan& plan) {
   const auto tallies = tally_in_any_order(plan);
-  for (int group = 0; group < plan.written; ++group) finish(plan, group, total_of(tallies, group));
-}
-
-/// A whole tile of reals, with `stand_in` where there is no chosen sample.
-template <class Real>
-const Real* tile_of(const Plan& plan, Reader& reader, int image, int group, Real stand_in) {
-  const Real* samples = reader.samples<Real>(image, group);
-  if (image == 1 && plan.second.data == nullptr) return samples;
-  if constexpr (std::is_same_v<Real, float>) {
-    if (plan.type == SampleType::f16) {
-      to_reals(reader.samples<Half>(image, group), reader.count(), reader.spare<float>(image));
-      samples = reader.spare<float>(image);
-    }
-  }
-  return reader.select(samples, image, stand_in, kTile);
-}
-
-/// A group's sums in the making.
-struct FloatSums {
-  PairwiseSum<Columns> sum;
-  PairwiseSum<Columns> squares;
-  Sums<double> rest;
-};
-
-template <class Real>
-void add_tile(const Plan& plan, Reader& reader, int group, FloatSums& sums) {
-  const Real centre = centre_of<Real>(plan, group);
-  const Samples<Real> a{tile_of<Real>(plan, reader, 0, group, centre), reader.ahead(0, group)};
-  const Samples<Real> b{tile_of<Real>(plan, reader, 1, group, 0), reader.ahead(1, group)};
-  sums.rest.count += reader.chosen();
-  if (plan.statistic == Statistic::inf) {
-    sums.rest.largest = std::max(sums.rest.largest, largest_gap(a.data, b.data, kTile));
-  }
-  for_each_sum(plan.statistic, [&]<Term kTerm>(bool squares) HWY_ATTR {
-    constexpr bool kMayBeCentred = kTerm == Term::value || kTerm == Term::square;
-    const auto add =
-        centre != 0 ? add_windows<kTerm, kMayBeCentred, Real> : add_windows<kTerm, false, Real>;
-    (squares ? sums.squares : sums.sum).add(add(a, b, centre));
-  });
-}
-
-/// Step 3 of tree.h.
-double add_blocks(const std::vector<Tallies<Sums<double>>>& tallies, int group,
-                  double Sums<double>::* field) {
-  Columns pairs{};
-  for (std::size_t block = 0; block < tallies.size(); ++block)
-    pairs.sums[block / 2] += tallies[block][group].*field;
-  return fold(pairs);
-}
-
-void finish_floats(const Plan& plan, const std::vector<Tallies<Sums<double>>>& tallies) {
   for (int group = 0; group < plan.written; ++group) {
-    Sums<double> total = total_of(tallies, group);
-    total.sum = add_blocks(tallies, group, &Sums<double>::sum);
-    total.squares = add_blocks(tallies, group, &Sums<double>::squares);
+    const IntegerSums total = total_of(tallies, group);
+    if (plan.relative) finish(plan.divisor(), group, total.divisor);
+    finish(plan, group, total.own);
+  }
+}
+
+/// Plain sums of narrow integers need not split their channels.
+template <class T>
+void add_interleaved(const Plan& plan) {
+  const Plan pooled = interleaved(plan);
+  const Blocks blocks(pooled, kWholePixels * 1024);
+  std::vector<Tallies<std::int64_t>> sums(blocks.count());
+  std::vector<std::int64_t> counts(blocks.count());
+  read_blocks(pooled, blocks, [&](Reader& reader, std::int64_t block) {
+    add_channels(chosen_or_zero<T>(reader, 0, 0), reader.count(), plan.groups, sums[block].data());
+    counts[block] += reader.chosen();
+  });
+  for (int group = 0; group < plan.written; ++group) {
+    Sums<Int128> total;
+    for (std::int64_t block = 0; block < blocks.count(); ++block)
+      total = total + Sums<Int128>{.sum = sums[block][group], .count = counts[block] / plan.groups};
     finish(plan, group, total);
   }
 }
 
-/// Step 2 of tree.h. It leaves `sums` empty.
-Sums<double> close_block(FloatSums& sums) {
-  Sums<double> tally = std::exchange(sums.rest, {});
-  if (!sums.sum.empty()) tally.sum = fold(sums.sum.take());
-  if (!sums.squares.empty()) tally.squares = fold(sums.squares.take());
-  return tally;
-}
-
-/// Adds the items from `begin`, the start of a tile, up to `end` to each group's sums.
-void add_tiles(const Plan& plan, Reader& reader, std::int64_t begin, std::int64_t end,
-               FloatSums* sums) {
-  const auto add = plan.type == SampleType::f64 ? add_tile<double> : add_tile<float>;
-  for (std::int64_t item = begin; item < end; item += kTile) {
-    reader.read(item, std::min<std::int64_t>(kTile, end - item));
-    for (int group = 0; group < plan.written; ++group) add(plan, reader, group, sums[group]);
-  }
-}
-
-void add_floats(const Plan& plan) {
-  const Blocks blocks(plan, kTile);
-  std::vector<Tallies<Sums<double>>> tallies(blocks.count());
-  parallel_for(blocks.count(), nanoseconds_per_block(plan, blocks), [&](auto first, auto last) {
-    Reader reader(plan);
-    const auto sums = std::make_unique_for_overwrite<FloatSums[]>(plan.written);
-    for (std::int64_t block = first; block < last; ++block) {
-      add_tiles(plan, reader, blocks.begin(block), blocks.end(block), sums.get());
-      for (int group = 0; group < plan.written; ++group) {
-        tallies[block][group] = close_block(sums[group]);
-      }
+void add_integers_or_count(const Plan& plan) {
+  visit_type(plan.type, [&]<class T>() {
+    if constexpr (!kIsFloat<T> && sizeof(T) <= 2) {
+      const bool is_quicker = plan.groups > 1 || sizeof(T) == 2;
+      if (plan.statistic <= Statistic::mean && plan.depth == plan.channels && is_quicker)
+        return &add_interleaved<T>;
     }
-  });
-  finish_floats(plan, tallies);
-}
-
-void tally_piece(const Plan& plan, PieceTally& tally) {
-  if (!is_float(plan.type)) {
-    tally.integers = total_of(tally_in_any_order(plan), 0);
-    return;
-  }
-  Reader reader(plan);
-  const auto sums = std::make_unique_for_overwrite<FloatSums>();
-  add_tiles(plan, reader, 0, plan.row_items() * plan.first.height, sums.get());
-  tally = {{}, sums->rest, sums->sum.take(), sums->squares.take()};
-}
-
-void finish_pieces(const Plan& plan, std::span<const PieceTally> pieces, std::size_t per_block) {
-  if (!is_float(plan.type)) {
-    Sums<Int128> total;
-    for (const PieceTally& piece : pieces) total = total + piece.integers;
-    return finish(plan, 0, total);
-  }
-  std::vector<Tallies<Sums<double>>> tallies;
-  const auto sums = std::make_unique_for_overwrite<FloatSums>();
-  for (std::size_t done = 0; const PieceTally& piece : pieces) {
-    sums->rest = sums->rest + piece.reals;
-    sums->sum.add(piece.sum);
-    sums->squares.add(piece.squares);
-    ++done;
-    if (done % per_block == 0 || done == pieces.size()) tallies.push_back({close_block(*sums)});
-  }
-  finish_floats(plan, tallies);
+    return &add_in_any_order;
+  })(plan);
 }
 
 }  // namespace
@@ -337,17 +252,12 @@ namespace pixact::HWY_NAMESPACE {
 void reduce_on_cpu(const reducing::Plan& plan) {
   using enum reducing::Statistic;
   if (plan.statistic == extremes || plan.statistic == places) return reduce::find_extremes(plan);
-  if (plan.statistic == count || !is_float(plan.type)) return reduce::add_in_any_order(plan);
-  reduce::add_floats(plan);
+  if (plan.statistic == count || !is_float(plan.type)) return reduce::add_integers_or_count(plan);
+  reducing::add_floats_on_cpu(plan);
 }
 
-void tally_one_piece(const reducing::Plan& plan, reducing::PieceTally& tally) {
-  reduce::tally_piece(plan, tally);
-}
-
-void finish_all_pieces(const reducing::Plan& plan, std::span<const reducing::PieceTally> tallies,
-                       std::int64_t pieces_per_block) {
-  reduce::finish_pieces(plan, tallies, pieces_per_block);
+void tally_integer_piece(const reducing::Plan& plan, reducing::PieceTally& tally) {
+  tally.integers = reducing::total_of(reduce::tally_in_any_order(plan), 0).own;
 }
 
 }  // namespace pixact::HWY_NAMESPACE
@@ -357,8 +267,7 @@ HWY_AFTER_NAMESPACE();
 namespace pixact {
 
 HWY_EXPORT(reduce_on_cpu);
-HWY_EXPORT(tally_one_piece);
-HWY_EXPORT(finish_all_pieces);
+HWY_EXPORT(tally_integer_piece);
 
 void reducing::run_on_cpu(const Plan& plan) {
   const platform::ExactArithmetic arithmetic;
@@ -366,12 +275,16 @@ void reducing::run_on_cpu(const Plan& plan) {
 }
 
 void reducing::tally_piece_on_cpu(const Plan& plan, PieceTally& tally) {
-  HWY_DYNAMIC_DISPATCH(tally_one_piece)(plan, tally);
+  if (is_float(plan.type)) return tally_floats_on_cpu(plan, tally);
+  HWY_DYNAMIC_DISPATCH(tally_integer_piece)(plan, tally);
 }
 
 void reducing::finish_pieces_on_cpu(const Plan& plan, std::span<const PieceTally> tallies,
                                     std::int64_t pieces_per_block) {
-  HWY_DYNAMIC_DISPATCH(finish_all_pieces)(plan, tallies, pieces_per_block);
+  if (is_float(plan.type)) return finish_floats_on_cpu(plan, tallies, pieces_per_block);
+  Sums<Int128> total;
+  for (const PieceTally& piece : tallies) total = total + piece.integers;
+  finish(plan, 0, total);
 }
 
 }  // namespace pixact

@@ -13,7 +13,6 @@
 #include "core/lanes/cpu.h"
 #include "ops/reduce/order.h"
 #include "ops/reduce/tally.h"
-#include "ops/reduce/tree.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace pixact::HWY_NAMESPACE::reduce {
@@ -21,13 +20,15 @@ namespace pixact::HWY_NAMESPACE::reduce {
 using namespace reducing;
 
 /// What is added for the samples a and b.
-enum class Term { value, square, product, gap, squared_gap };
+enum class Term { none, value, square, product, gap, squared_gap, size_of_b, square_of_b };
 
 template <Term kTerm, class Number>
 HWY_INLINE auto term_of(Number a, Number b) {
   if constexpr (kTerm == Term::value) return a;
   if constexpr (kTerm == Term::square) return times(a, a);
   if constexpr (kTerm == Term::product) return times(a, b);
+  if constexpr (kTerm == Term::size_of_b) return gap(b, Number{0});
+  if constexpr (kTerm == Term::square_of_b) return times(b, b);
   if constexpr (kTerm == Term::gap) return gap(a, b);
   if constexpr (kTerm == Term::squared_gap) return times(gap(a, b), gap(a, b));
 }
@@ -35,7 +36,7 @@ HWY_INLINE auto term_of(Number a, Number b) {
 template <class T>
 struct Samples {
   const T* data;
-  /// As many bytes again, which will be needed next. Asking for them during a loop keeps the memory
+  /// As many bytes again, which will be needed soon. Asking for them during a loop keeps the memory
   /// busy, where the processor would not foresee them.
   const std::byte* ahead;
 };
@@ -44,11 +45,11 @@ inline constexpr int kLineBytes = 64;
 
 template <Term kTerm, class T>
 HWY_INLINE void fetch_ahead(Samples<T> a, Samples<T> b, int byte) {
-  // A tile of floats fits the first cache, and is read in an order that no processor foresees.
-  constexpr int kLocality = kIsFloat<T> ? 3 : 2;
+  constexpr bool kReadsBoth = kTerm != Term::value && kTerm != Term::square;
+  // Two tiles of floats and their successors would not fit the first cache.
+  constexpr int kLocality = kReadsBoth && kIsFloat<T> ? 2 : 3;
   __builtin_prefetch(a.ahead + byte, 0, kLocality);
-  if (kTerm != Term::value && kTerm != Term::square)
-    __builtin_prefetch(b.ahead + byte, 0, kLocality);
+  if (kReadsBoth) __builtin_prefetch(b.ahead + byte, 0, kLocality);
 }
 
 template <class Bytes>
@@ -66,31 +67,56 @@ LANE_FN Lanes<std::int32_t> byte_products(Bytes a, Bytes b) {
 /// The terms of a vector of 8-bit samples, partly added.
 template <Term kTerm, class Bytes>
 LANE_FN auto byte_terms(Bytes a, Bytes b) {
-  const auto gaps = hn::BitCast(Tag<std::uint8_t>{}, hn::Max(a, b) - hn::Min(a, b));
+  const auto gaps = [](Bytes x, Bytes y) HWY_ATTR {
+    return hn::BitCast(Tag<std::uint8_t>{}, hn::Max(x, y) - hn::Min(x, y));
+  };
+  if constexpr (kTerm == Term::none) return hn::Zero(Tag<std::int32_t>{});
   if constexpr (kTerm == Term::value) return hn::SumsOf8(a);
   if constexpr (kTerm == Term::square) return byte_products(a, a);
   if constexpr (kTerm == Term::product) return byte_products(a, b);
-  if constexpr (kTerm == Term::gap) return hn::SumsOf8(gaps);
-  if constexpr (kTerm == Term::squared_gap) return byte_products(gaps, gaps);
+  if constexpr (kTerm == Term::gap) return hn::SumsOf8(gaps(a, b));
+  if constexpr (kTerm == Term::squared_gap) return byte_products(gaps(a, b), gaps(a, b));
+  if constexpr (kTerm == Term::size_of_b)
+    return hn::SumsOf8(gaps(b, hn::Zero(hn::DFromV<Bytes>{})));
+  if constexpr (kTerm == Term::square_of_b) return byte_products(b, b);
 }
 
-/// For at most `kMaxRun` integers.
+/// Two sums of at most `kMaxRun` 8-bit samples. One loop keeps the memory busy throughout.
+template <Term kTerm, Term kOther, class T>
+HWY_NOINLINE std::array<Int128, 2> add_bytes(Samples<T> a, Samples<T> b, int count) {
+  const Tag<T> d;
+  auto sums = byte_terms<kTerm>(hn::Zero(d), hn::Zero(d));
+  auto others = byte_terms<kOther>(hn::Zero(d), hn::Zero(d));
+  const auto take = [&](Lanes<T> x, Lanes<T> y) HWY_ATTR {
+    sums += byte_terms<kTerm>(x, y), others += byte_terms<kOther>(x, y);
+  };
+  const auto take_few = [&](int first, int end) HWY_ATTR {
+#pragma GCC unroll 1
+    for (int i = first; i < end; i += kLanes<T>)
+      take(hn::LoadN(d, a.data + i, end - i), hn::LoadN(d, b.data + i, end - i));
+  };
+  // Loads that straddle two cache lines take longer.
+  const int head = std::min<int>(-reinterpret_cast<std::uintptr_t>(a.data) % kLineBytes, count);
+  const int whole = count - (count - head) % kLineBytes;
+  take_few(0, head);
+#pragma GCC unroll 2
+  for (int line = head; line < whole; line += kLineBytes) {
+    fetch_ahead<kTerm>(a, b, line);
+    LANE_UNROLL
+    for (int i = 0; i < kLineBytes; i += kLanes<T>)
+      take(hn::LoadU(d, a.data + line + i), hn::LoadU(d, b.data + line + i));
+  }
+  take_few(whole, count);
+  return {hn::ReduceSum(hn::DFromV<decltype(sums)>{}, sums),
+          hn::ReduceSum(hn::DFromV<decltype(others)>{}, others)};
+}
+
+/// For at most `kMaxRun` wider integers.
 template <Term kTerm, class T>
 HWY_NOINLINE Int128 add_exactly(Samples<T> first, Samples<T> second, int count) {
   const T* a = first.data;
   const T* b = second.data;
-  if constexpr (sizeof(T) == 1) {
-    const Tag<T> d;
-    const int whole = count / kLanes<T> * kLanes<T>;
-    auto sums = byte_terms<kTerm>(hn::LoadN(d, a + whole, count - whole),
-                                  hn::LoadN(d, b + whole, count - whole));
-#pragma GCC unroll 2
-    for (int i = 0; i < whole; i += kLanes<T>) {
-      fetch_ahead<kTerm>(first, second, i);
-      sums += byte_terms<kTerm>(hn::LoadU(d, a + i), hn::LoadU(d, b + i));
-    }
-    return hn::ReduceSum(hn::DFromV<decltype(sums)>{}, sums);
-  } else if constexpr (sizeof(term_of<kTerm>(T{}, T{})) == 8) {
+  if constexpr (sizeof(term_of<kTerm>(T{}, T{})) == 8) {
     // Vectors have no 128-bit lanes, so the halves are added apart.
     std::int64_t low = 0;
     std::int64_t high = 0;
@@ -113,66 +139,63 @@ HWY_NOINLINE Int128 add_exactly(Samples<T> first, Samples<T> second, int count) 
   }
 }
 
+template <Term kTerm, Term kOther, class T>
+std::array<Int128, 2> add_integers(Samples<T> a, Samples<T> b, int count) {
+  if constexpr (sizeof(T) == 1) {
+    return add_bytes<kTerm, kOther>(a, b, count);
+  } else if constexpr (kOther == Term::none) {
+    return {add_exactly<kTerm>(a, b, count), 0};
+  } else {
+    return {add_exactly<kTerm>(a, b, count), add_exactly<kOther>(a, b, count)};
+  }
+}
+
+inline constexpr int kWholePixels = 12;  ///< Samples that make whole pixels of up to four channels.
+
+/// Adds up to four interleaved channels of narrow integers to `sums`. Every third vector has the
+/// same channels in its lanes.
+template <class T>
+HWY_NOINLINE void add_channels(Samples<T> samples, int count, int channels, std::int64_t* sums) {
+  constexpr int kPeriod = 3 * kLanes<T>;
+  constexpr int kMostPeriods = sizeof(T) == 1 ? 256 : kMaxRun;  // That the wide lanes hold.
+  const hn::RepartitionToWide<Tag<T>> wide;
+  int done = 0;
+  while (count - done >= kPeriod) {
+    const auto zero = hn::Zero(wide);
+    decltype(hn::Zero(wide)) totals[3][2]{{zero, zero}, {zero, zero}, {zero, zero}};
+    const int end = done + std::min((count - done) / kPeriod, kMostPeriods) * kPeriod;
+    for (; done < end; done += kPeriod) {
+      for (int byte = 0; byte < kPeriod * int{sizeof(T)}; byte += kLineBytes)
+        __builtin_prefetch(samples.ahead + done * sizeof(T) + byte);
+      LANE_UNROLL
+      for (int v = 0; v < 3; ++v) {
+        const auto each = hn::LoadU(Tag<T>{}, samples.data + done + v * kLanes<T>);
+        totals[v][0] += hn::PromoteEvenTo(wide, each), totals[v][1] += hn::PromoteOddTo(wide, each);
+      }
+    }
+    hn::TFromD<decltype(wide)> columns[kPeriod];
+    LANE_UNROLL
+    for (int v = 0; v < 3; ++v)
+      hn::StoreInterleaved2(totals[v][0], totals[v][1], wide, columns + v * kLanes<T>);
+    std::conditional_t<sizeof(T) == 1, std::int32_t, std::int64_t> folded[kWholePixels]{};
+    for (int i = 0; i < kPeriod; i += kWholePixels) {
+      for (int j = 0; j < kWholePixels; ++j) folded[j] += columns[i + j];
+    }
+    for (int i = 0; i < kWholePixels; i += channels) {
+      for (int c = 0; c < channels; ++c) sums[c] += folded[i + c];
+    }
+  }
+  for (; done < count; done += channels) {
+    for (int c = 0; c < channels; ++c) sums[c] += samples.data[done + c];
+  }
+}
+
 template <class T>
 HWY_NOINLINE std::int64_t largest_gap(const T* a, const T* b, int count) {
   using Number = std::conditional_t<kIsFloat<T>, double, T>;
   decltype(rank_of(gap<Number>(0, 0))) largest = 0;
   for (int i = 0; i < count; ++i) largest = std::max(largest, rank_of(gap<Number>(a[i], b[i])));
   return largest;
-}
-
-template <class Real>
-LANE_FN Lanes<double> load_doubles(const Real* samples) {
-  const Tag<double> d;
-  if constexpr (sizeof(Real) == 8) {
-    return hn::LoadU(d, samples);
-  } else {
-    return hn::PromoteTo(d, hn::LoadU(hn::Rebind<Real, Tag<double>>{}, samples));
-  }
-}
-
-/// Step 1 of tree.h, for one vector's columns of `kCount` windows.
-template <Term kTerm, bool kCentred, int kCount, class Real>
-LANE_FN Lanes<double> add_column(const Real* a, const Real* b, Lanes<double> centre) {
-  if constexpr (kCount > 1) {
-    constexpr int kHalf = kCount / 2 * kWindow;
-    const auto left = add_column<kTerm, kCentred, kCount / 2>(a, b, centre);
-    return left + add_column<kTerm, kCentred, kCount / 2>(a + kHalf, b + kHalf, centre);
-  } else {
-    const auto value = kCentred ? load_doubles(a) - centre : load_doubles(a);
-    if constexpr (kTerm == Term::value) return value;
-    if constexpr (kTerm == Term::square) return value * value;
-    if constexpr (kTerm == Term::product) return value * load_doubles(b);
-    const auto difference = value - load_doubles(b);
-    return kTerm == Term::gap ? hn::Abs(difference) : difference * difference;
-  }
-}
-
-/// The same for a tile. With `kCentred`, `centre` is taken from each of a's samples.
-template <Term kTerm, bool kCentred, class Real>
-HWY_NOINLINE Columns add_windows(Samples<Real> a, Samples<Real> b, double centre) {
-  constexpr int kStepBytes = kTileWindows * kLanes<double> * sizeof(Real);
-  Columns columns;
-#pragma GCC unroll 1
-  for (int x = 0; x < kWindow; x += kLanes<double>) {
-    for (int byte = 0; byte < kStepBytes; byte += kLineBytes) {
-      fetch_ahead<kTerm>(a, b, x / kLanes<double> * kStepBytes + byte);
-    }
-    hn::Store(add_column<kTerm, kCentred, kTileWindows>(a.data + x, b.data + x,
-                                                        splat<Lanes<double>>(centre)),
-              Tag<double>{}, columns.sums + x);
-  }
-  return columns;
-}
-
-/// Step 2.
-HWY_NOINLINE HWY_FLATTEN inline double fold(const Columns& columns) {
-  std::array<double, kFoldedColumns> folded;
-  for (int x = 0; x < kFoldedColumns; ++x) {
-    folded[x] = pairwise<kWindow / kFoldedColumns>(
-        [&](int i) { return columns.sums[i * kFoldedColumns + x]; });
-  }
-  return pairwise<kFoldedColumns>([&](int x) { return folded[x]; });
 }
 
 template <class Key>
@@ -195,17 +218,42 @@ HWY_NOINLINE Extremes extremes_by_rank(Order order, const Key* samples, int coun
   return {{minimum, 0, 0}, {maximum, 0, 0}};
 }
 
+/// The same with less work for bytes, whose ranks are their keys.
+HWY_NOINLINE inline Extremes extremes_of_bytes(Order order, Samples<std::uint8_t> samples,
+                                               int count) {
+  if (count < kLineBytes) return extremes_by_rank(order, samples.data, count);
+  const Tag<std::uint8_t> d;
+  const auto signs = hn::Set(d, static_cast<std::uint8_t>(order.sign));
+  auto lowest = hn::Set(d, 0xff);
+  auto highest = hn::Zero(d);
+  const auto take_line = [&](int first) HWY_ATTR {
+    LANE_UNROLL
+    for (int i = 0; i < kLineBytes; i += kLanes<std::uint8_t>) {
+      const auto keys = hn::Xor(hn::LoadU(d, samples.data + first + i), signs);
+      lowest = hn::Min(lowest, keys), highest = hn::Max(highest, keys);
+    }
+  };
+#pragma GCC unroll 2
+  for (int line = 0; line < count - kLineBytes; line += kLineBytes) {
+    __builtin_prefetch(samples.ahead + line);
+    take_line(line);
+  }
+  take_line(count - kLineBytes);
+  return {{hn::ReduceMin(d, lowest), 0, 0}, {0xffU - hn::ReduceMax(d, highest), 0, 0}};
+}
+
 /// The same with less work for floats, whose extremes are among those of their bits.
 template <class Key>
-HWY_NOINLINE Extremes extremes_of(Order order, const Key* samples, int count) {
-  if (sizeof(Key) == 1 || order.magnitude == 0 || count < kLanes<Key>)
-    return extremes_by_rank(order, samples, count);
+HWY_NOINLINE Extremes extremes_of(Order order, Samples<Key> from, int count) {
+  const Key* samples = from.data;
+  if (order.magnitude == 0 || count < kLanes<Key>) return extremes_by_rank(order, samples, count);
   const Tag<Key> d;
   const hn::RebindToSigned<Tag<Key>> ints;
   auto highest = hn::Set(d, samples[0]);
   auto lowest_signed = hn::BitCast(ints, highest);
   auto highest_signed = lowest_signed;
   const auto take = [&](int i) HWY_ATTR {
+    __builtin_prefetch(from.ahead + i * sizeof(Key));
     const auto bits = hn::LoadU(d, samples + i);
     highest = hn::Max(highest, bits);
     lowest_signed = hn::Min(lowest_signed, hn::BitCast(ints, bits));

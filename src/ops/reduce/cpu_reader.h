@@ -11,6 +11,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <functional>
 
 #include "core/lanes/cpu.h"
 #include "ops/reduce/plan.h"
@@ -23,6 +24,9 @@ using namespace reducing;
 
 /// The most bytes of one group that are read at once. A tile of f64 fills them.
 inline constexpr int kPieceBytes = kTile * sizeof(double);
+
+/// Where samples need not be split, so many may be read at once.
+inline constexpr int kLongPieceBytes = kMaxGroups * kPieceBytes;
 
 /// Three vectors hold each channel once at each lane, so blending them gathers a channel, in an
 /// order of its own. Returns the number of pixels done.
@@ -101,6 +105,12 @@ inline void repeat_each(const std::uint8_t* from, int count, int times, std::uin
   for (; x < count; ++x) std::fill_n(to + x * times, times, from[x]);
 }
 
+/// The same samples as one group, which a reader leaves interleaved.
+inline Plan interleaved(Plan plan) {
+  plan.groups = plan.written = 1;
+  return plan;
+}
+
 /// An item is one sample of each group. Items are numbered in raster order.
 class Reader {
  public:
@@ -110,24 +120,17 @@ class Reader {
         sample_bytes_(sample_bytes(plan.type)),
         split_(visit_bits(plan.type, []<class Sample>() { return &split_channels<Sample>; })) {}
 
-  /// How many items to read at once from `first` on, if any number up to `most` will do.
-  [[nodiscard]] int best_count(std::int64_t first, int most) const {
-    constexpr int kLongRow = 256;  // Shorter rows are worth copying together.
-    if (row_items_ < kLongRow) return most;
-    return static_cast<int>(std::min<std::int64_t>(most, row_items_ - first % row_items_));
+  void read(std::int64_t first, int count) {
+    move_to(first);
+    read_items(count);
   }
 
-  void read(std::int64_t first, int count) {
-    count_ = count;
-    y_ = static_cast<int>(first / row_items_);
-    offset_ = first % row_items_;
-    images_[0] = read_image(plan_.first, buffer(kFirst));
-    if (plan_.second.data != nullptr) images_[1] = read_image(plan_.second, buffer(kSecond));
-    if (plan_.mask.data == nullptr) return;
-    read_flags();
-    std::uint16_t chosen = 0;
-    for (int i = 0; i < count; ++i) chosen += flags_[i] != 0 ? 1 : 0;
-    chosen_ = chosen;
+  /// Reads as many items as suits it, if any number up to `most` will do.
+  void read_some(std::int64_t first, int most) {
+    constexpr int kLongRow = 256;  // Shorter rows are worth copying together.
+    move_to(first);
+    const std::int64_t in_row = row_items_ < kLongRow ? most : row_items_ - offset_;
+    read_items(static_cast<int>(std::min<std::int64_t>(most, in_row)));
   }
 
   [[nodiscard]] int count() const { return count_; }
@@ -138,11 +141,21 @@ class Reader {
            flags_;
   }
 
+  template <class T>
+  [[nodiscard]] static const T* zeros() {
+    return reinterpret_cast<const T*>(zeros_);
+  }
+
+  /// Whether samples are a copy, and not in their image.
+  [[nodiscard]] bool holds(const void* samples) const {
+    return std::less_equal<const void*>()(memory_.get(), samples) &&
+           std::less<const void*>()(samples, memory_.get() + 1);
+  }
+
   /// What was read of image 0 or 1, whether chosen or not.
   template <class T>
   [[nodiscard]] const T* samples(int image, int group) const {
-    alignas(HWY_ALIGNMENT) static constexpr T kZeros[kPieceBytes / sizeof(T)]{};
-    if (images_[image] == nullptr) return kZeros;
+    if (images_[image] == nullptr) return zeros<T>();
     return reinterpret_cast<const T*>(images_[image] + group * kPieceBytes);
   }
 
@@ -154,10 +167,10 @@ class Reader {
     return plane.row(y_) + ((offset_ + count_) * item_samples + group * count_) * sample_bytes_;
   }
 
-  /// Room for `kPieceBytes` of image 0 or 1.
+  /// Room for `kLongPieceBytes` of image 0 or 1.
   template <class T>
   [[nodiscard]] T* spare(int image) {
-    return reinterpret_cast<T*>(buffer(kSpare + image));
+    return reinterpret_cast<T*>(buffer(kSpare + image * kMaxGroups));
   }
 
   /// `length` samples, with `stand_in` for those that are not chosen and those past the end.
@@ -183,11 +196,30 @@ class Reader {
   static constexpr int kFirst = 0;
   static constexpr int kSecond = kMaxGroups;
   static constexpr int kSpare = 2 * kMaxGroups;
-  static constexpr int kFlags = kSpare + 3;
+  static constexpr int kFlags = kSpare + 2 * kMaxGroups + 1;
   static constexpr int kPieces = kFlags + 2;
   static_assert(kPieceBytes >= kMaxChannels);
 
   std::byte* buffer(int piece) { return memory_->pieces[piece]; }
+
+  void move_to(std::int64_t item) {
+    offset_ = item - y_ * row_items_;
+    if (offset_ == row_items_) ++y_, offset_ = 0;  // Most reads need no division.
+    if (offset_ >= 0 && offset_ < row_items_) return;
+    y_ = static_cast<int>(item / row_items_);
+    offset_ = item % row_items_;
+  }
+
+  void read_items(int count) {
+    count_ = count;
+    images_[0] = read_image(plan_.first, buffer(kFirst));
+    if (plan_.second.data != nullptr) images_[1] = read_image(plan_.second, buffer(kSecond));
+    if (plan_.mask.data == nullptr) return;
+    read_flags();
+    std::uint16_t chosen = 0;
+    for (int i = 0; i < count; ++i) chosen += flags_[i] != 0 ? 1 : 0;
+    chosen_ = chosen;
+  }
 
   /// Calls `part(y, offset, count, done)` for each row's share of the items.
   template <class Part>
@@ -239,6 +271,9 @@ class Reader {
   struct alignas(HWY_ALIGNMENT) Memory {
     std::byte pieces[kPieces][kPieceBytes];
   };
+
+  // It is never written. A constant would take room in the library.
+  alignas(HWY_ALIGNMENT) static inline std::byte zeros_[kLongPieceBytes];
 
   const Plan& plan_;
   std::int64_t row_items_;

@@ -1,23 +1,17 @@
 // Statistics on the GPU, in one launch. A block has a thread for each column of a window and each
 // group. It folds its threads' tallies, and the last block to finish folds the blocks'.
 #include <algorithm>
-#include <limits>
 
 #include "core/cuda/last_block.cuh"
-#include "ops/reduce/gpu_scan.cuh"
+#include "ops/reduce/gpu_extremes.cuh"
+#include "ops/reduce/gpu_lines.cuh"
+#include "ops/reduce/gpu_windows.cuh"
 
 namespace pixact::gpu {
 namespace {
 
 constexpr int kMaxThreads = kWindow * kMaxGroups;
 static_assert(kFoldedColumns == kWarpSize);
-
-/// One for each thread.
-template <class T>
-__device__ __forceinline__ T* shared_array() {
-  extern __shared__ uint4 shared_words[];
-  return reinterpret_cast<T*>(shared_words);
-}
 
 struct Merge {
   bool corner_of_ties;
@@ -27,16 +21,42 @@ struct Merge {
   }
 };
 
+template <class Tally>
+__device__ __forceinline__ Tally fold_warp(Tally tally, Merge add) {
+#pragma unroll 1
+  for (int bit = 1; bit < kWarpSize; bit *= 2) tally = add(tally, shuffle_xor(tally, bit));
+  return tally;
+}
+
+#if __CUDA_ARCH__ >= 800
+/// `lower_of` all lanes' extremes, one word at a time.
+__device__ __forceinline__ Extreme lowest_in_warp(const Extreme& own, bool corner_of_ties) {
+  bool is_lowest = true;
+  const auto narrow_down = [&](unsigned word) {
+    const unsigned lowest = __reduce_min_sync(kAllLanes, is_lowest ? word : ~0U);
+    is_lowest &= word == lowest;
+    return lowest;
+  };
+  const std::uint64_t upper = narrow_down(static_cast<unsigned>(own.rank >> 32));
+  const std::uint64_t rank = upper << 32 | narrow_down(static_cast<unsigned>(own.rank));
+  const auto y = static_cast<int>(narrow_down(own.y));
+  if (corner_of_ties) is_lowest = own.rank == rank;
+  return {rank, static_cast<int>(narrow_down(own.x)), y};
+}
+
+__device__ __forceinline__ Extremes fold_warp(const Extremes& own, Merge add) {
+  return {lowest_in_warp(own.minimum, add.corner_of_ties),
+          lowest_in_warp(own.maximum, add.corner_of_ties)};
+}
+#endif
+
 /// Step 2 of tree.h, for the tallies of one window. Warp g leaves with the total of group g.
 template <class Tally>
 __device__ __forceinline__ Tally fold(const Tally* tallies, int groups, Merge add) {
   const int group = threadIdx.x / kWarpSize;
   const int lane = threadIdx.x % kWarpSize;
-  Tally tally = pairwise<kWindow / kWarpSize>(
-      [&](int i) { return tallies[(i * kWarpSize + lane) * groups + group]; }, add);
-#pragma unroll 1
-  for (int bit = 1; bit < kWarpSize; bit *= 2) tally = add(tally, shuffle_xor(tally, bit));
-  return tally;
+  const auto of_lane = [&](int i) { return tallies[(i * kWarpSize + lane) * groups + group]; };
+  return fold_warp(pairwise<kWindow / kWarpSize>(of_lane, add), add);
 }
 
 /// Takes each thread's tally from shared memory. It is out of line, so that all measures with one
@@ -83,81 +103,61 @@ __device__ __noinline__ void finish_together(const Plan& plan, Tally* blocks,
   }
 }
 
-/// The tally of the thread's group in its column and slice. The samples of a word may belong to
-/// several groups, so neighbouring threads swap their lanes.
-template <class Measure, int kSamples>
-__device__ __forceinline__ auto tally_column(const Plan& plan, const Region& region,
-                                             std::int64_t first, std::int64_t end) {
-  using Lane = Scan<Measure, kSamples>::Lane;
-  const Scan<Measure, kSamples> scan(plan, region, first, end);
-  const auto tally_of = [](const Lane& lane) { return lane.measure.tally(lane.count); };
-  const Merge add{plan.corner_of_ties};
-  if (kSamples == 1 || plan.groups == 1) {
-    return pairwise<kSamples>([&](int lane) { return tally_of(scan.lanes[lane]); }, add);
-  }
-  typename Measure::Tally tally;
-  const int group = threadIdx.x % plan.groups;
-  Lane* offered = shared_array<Lane>() + threadIdx.y * blockDim.x + threadIdx.x - group;
-#pragma unroll
-  for (int lane = 0; lane < kSamples; ++lane) {
-    offered[group] = scan.lanes[lane];
-    __syncthreads();
-#pragma unroll 1
-    for (int unit = 0, owner = lane % plan.groups; unit < plan.groups; ++unit) {
-      if (owner == group) tally = add(tally, tally_of(offered[unit]));
-      for (owner += kSamples; owner >= plan.groups;) owner -= plan.groups;
-    }
-    __syncthreads();
-  }
-  return tally;
-}
-
-template <class Measure>
+template <class Walk>
 __global__ void __launch_bounds__(kMaxThreads, 2)
-    reduce(const __grid_constant__ Plan plan, const __grid_constant__ Regions regions,
-           typename Measure::Tally* blocks, const BlockCounter counter) {
+    reduce(const __grid_constant__ Plan plan, const __grid_constant__ typename Walk::Share share,
+           typename Walk::Tally* blocks, const BlockCounter counter) {
   // The last block needs the plan when all else is over, and must not wait for it then.
   __shared__ std::uint64_t near_plan[sizeof(Plan) / sizeof(std::uint64_t)];
   const int thread = threadIdx.y * blockDim.x + threadIdx.x;
   if (thread < std::size(near_plan))
     near_plan[thread] = reinterpret_cast<const std::uint64_t*>(&plan)[thread];
-  const Region& region = regions.of_block(blockIdx.x);
-  const std::int64_t slice = regions.windows_per_slice;
-  const std::int64_t first = ((blockIdx.x - region.first_block) * blockDim.y + threadIdx.y) * slice;
-  const std::int64_t end = min(first + slice, region.windows);
+  Walk walk(plan, share);
+  // Memory would lie idle while the kernel before this one folds its results.
+  walk.prefetch_start();
   await_previous_kernel();
-  if (kIsFloat<typename Measure::Sample> && has_nothing_to_do(plan)) return;
-  const auto tally = kWordSamples<Measure> > 1 && region.in_words
-                         ? tally_column<Measure, kWordSamples<Measure>>(plan, region, first, end)
-                         : tally_column<Measure, 1>(plan, region, first, end);
-  shared_array<typename Measure::Tally>()[thread] = tally;
+  if (std::is_same_v<typename Walk::Share, Windows> && has_nothing_to_do(plan)) return;
+  shared_array<typename Walk::Tally>()[thread] = walk.tally();
   __syncthreads();
   finish_together(reinterpret_cast<const Plan&>(near_plan), blocks, counter);
 }
 
-template <class Measure>
-void launch_reduce(const Plan& plan, Stream stream) {
-  using Tally = Measure::Tally;
-  const Regions regions =
-      regions_of(plan, kWordSamples<Measure>, kIsFloat<typename Measure::Sample>);
-  const BlockResults results(sizeof(Tally) * regions.blocks * plan.groups, stream);
+template <class Walk>
+void launch_walk(const Plan& plan, const typename Walk::Share& share, Stream stream) {
+  using Tally = Walk::Tally;
+  const BlockResults results(sizeof(Tally) * share.blocks * plan.groups, stream);
   const dim3 threads(kWindow * plan.groups, slices_of(plan));
-  constexpr std::size_t kBytes = std::max(sizeof(Tally), sizeof(typename Scan<Measure, 1>::Lane));
-  launch(reduce<Measure>, {dim3(regions.blocks), threads, threads.x * threads.y * kBytes}, stream,
-         plan, regions, results.data<Tally>(), results.counter());
+  launch(reduce<Walk>, {dim3(share.blocks), threads, threads.x * threads.y * Walk::kSharedBytes},
+         stream, plan, share, results.data<Tally>(), results.counter());
+}
+
+template <class Measure>
+void launch_lines(const Plan& plan, Stream stream) {
+  launch_walk<LineWalk<Measure>>(plan, lines_of(plan, LineWalk<Measure>::kLanes), stream);
+}
+
+template <class Terms>
+void launch_windows(const Plan& plan, Stream stream) {
+  launch_walk<WindowWalk<Terms>>(plan, windows_of(plan), stream);
 }
 
 template <class T>
 void launch_statistic(const Plan& plan, Stream stream) {
   using enum Statistic;
   using Key = Bits<sizeof(T)>;
-  if (plan.statistic == count) return launch_reduce<Count<Key>>(plan, stream);
-  if (plan.statistic == extremes) return launch_reduce<Range<Key>>(plan, stream);
-  if (plan.statistic == places) return launch_reduce<Places<Key>>(plan, stream);
-  if constexpr (kIsFloat<T> || sizeof(T) < 8) {
-    if (plan.statistic == dot) return launch_reduce<Products<T>>(plan, stream);
-    if (plan.statistic <= recentred_deviation) return launch_reduce<Moments<T>>(plan, stream);
-    launch_reduce<Gaps<T>>(plan, stream);
+  if (plan.statistic == count) return launch_lines<Count<Key>>(plan, stream);
+  if (plan.statistic == extremes) return launch_lines<Range<Key>>(plan, stream);
+  if (plan.statistic == places) return launch_lines<Places<Key>>(plan, stream);
+  const bool is_moment = plan.statistic <= recentred_deviation;
+  if constexpr (kIsFloat<T>) {
+    if (is_moment) return launch_windows<FloatMoments<T>>(plan, stream);
+    if (plan.statistic == dot) return launch_windows<FloatTotal<T, true>>(plan, stream);
+    if (plan.statistic == inf) return launch_lines<LargestGap<T>>(plan, stream);
+    launch_windows<FloatTotal<T, false>>(plan, stream);
+  } else if constexpr (sizeof(T) < 8) {
+    if (is_moment) return launch_lines<Moments<T>>(plan, stream);
+    if (plan.statistic == dot) return launch_lines<Products<T>>(plan, stream);
+    launch_lines<Gaps<T>>(plan, stream);
   }
 }
 
@@ -167,7 +167,8 @@ void launch_statistic(const Plan& plan, Stream stream) {
 namespace pixact::reducing {
 
 void run_on_gpu(const Plan& plan, Stream stream) {
-  visit_type(plan.type, [&]<class T>() { gpu::launch_statistic<T>(plan, stream); });
+  if (plan.relative) run_on_gpu(plan.divisor(), stream);
+  visit_type(plan.type, [&]<class T>() { gpu::launch_statistic<T>(simplify(plan), stream); });
 }
 
 }  // namespace pixact::reducing

@@ -29,6 +29,7 @@ PieceTally tally_piece(Pass pass, ConstView source, ConstView second, ConstView 
   if (second.data != nullptr) check_like_source("second", second, source);
   check_selection(source, mask, false, {});
   pass.type = source.type;
+  pass.relative = false;  // The divisor has a pass of its own.
   Plan plan = plan_of(pass);
   PieceTally tally;
   if (source.empty() || has_nothing_to_do(plan)) return tally;

@@ -5,6 +5,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 #include "core/portable.h"
 #include "ops/reduce/order.h"
@@ -53,7 +54,7 @@ struct Plan {
 
   Statistic statistic{};
   Result results[kMaxResults];
-  bool relative = false;  ///< Divides a norm by what its result already holds.
+  bool relative = false;  ///< Divides a norm by that of `divisor()`, which is stored first.
   double peak = 0;
   Order order;
   KeyRange ranges[kMaxGroups];
@@ -63,6 +64,13 @@ struct Plan {
   /// The samples of one group in a row.
   [[nodiscard]] std::int64_t row_items() const {
     return std::int64_t{first.width} * (depth / groups);
+  }
+
+  [[nodiscard]] Plan divisor() const {
+    Plan plan = *this;
+    plan.first = std::exchange(plan.second, {});
+    plan.relative = false;
+    return plan;
   }
 
   /// Whether in every image each row starts where the last one ended.

@@ -109,28 +109,28 @@ class Job {
     return *this;
   }
 
-  /// `passes(plan, run)` calls `run` with each plan that the statistic takes.
-  template <class Passes>
-  void run_passes(Stream stream, const Passes& passes) {
-    const auto output = [&](int i) { return Call::Output{results_[i].first, &results_[i].second}; };
-    Call call({{"source", &source_}, {second_.first, &second_.second}, {"mask", &mask_}},
-              {output(0), output(1), output(2), output(3), output(4), output(5)}, stream);
-    const auto each_plan = [&](const auto& run) {
-      for (int first = 0; first < numbers_; first += kMaxGroups) passes(plan_from(first), run);
-    };
-    call.run([&] { each_plan(run_on_cpu); },
-             [&](auto on) { each_plan([&](const Plan& plan) { run_on_gpu(plan, on); }); });
+  Job& relative() {
+    relative_ = true;
+    return *this;
   }
 
   void run(Statistic statistic, Stream stream) {
     if (statistic != Statistic::extremes && statistic != Statistic::places) check_summable(source_);
-    run_passes(stream, [&](Plan plan, const auto& run) {
-      plan.statistic = statistic;
-      run(plan);
-      if (statistic != Statistic::mean_deviation || !is_float(plan.type)) return;
-      plan.statistic = Statistic::recentred_deviation;
-      run(plan);
-    });
+    const auto output = [&](int i) { return Call::Output{results_[i].first, &results_[i].second}; };
+    Call call({{"source", &source_}, {second_.first, &second_.second}, {"mask", &mask_}},
+              {output(0), output(1), output(2), output(3), output(4), output(5)}, stream);
+    const auto each_pass = [&](const auto& run) {
+      for (int first = 0; first < numbers_; first += kMaxGroups) {
+        Plan plan = plan_from(first);
+        plan.statistic = statistic;
+        run(plan);
+        if (statistic != Statistic::mean_deviation || !is_float(plan.type)) continue;
+        plan.statistic = Statistic::recentred_deviation;
+        run(plan);
+      }
+    };
+    call.run([&] { each_pass(run_on_cpu); },
+             [&](auto on) { each_pass([&](const Plan& plan) { run_on_gpu(plan, on); }); });
   }
 
  private:
@@ -163,6 +163,7 @@ class Job {
       if (result.empty()) continue;
       plan.results[i] = {result.at(0, 0) + first * sample_bytes(result.type), result.type};
     }
+    plan.relative = relative_;
     plan.peak = peak_;
     plan.order = Order(plan.type);
     if (options_.conventions.extremes_skip_nan) plan.order.bias = plan.order.least;
@@ -182,6 +183,7 @@ class Job {
   std::array<std::pair<std::string_view, View>, kMaxResults> results_;
   int result_count_ = 0;
   std::array<const Values*, 2> bounds_{};
+  bool relative_ = false;
   double peak_ = 0;
 };
 
@@ -260,17 +262,8 @@ void norm_diff(ConstView source, ConstView reference, View result, NormKind kind
 void norm_relative(ConstView source, ConstView reference, View result, NormKind kind,
                    const StatisticOptions& options, Stream stream) {
   Job job(source, options);
-  check_summable(source);
-  const Statistic statistic = statistic_of(kind);
-  job.with("reference", reference).into("result", result);
-  job.run_passes(stream, [&](Plan plan, const auto& run) {
-    plan.statistic = statistic;
-    Plan divisor = plan;
-    divisor.first = std::exchange(divisor.second, {});
-    run(divisor);
-    plan.relative = true;
-    run(plan);
-  });
+  job.with("reference", reference).into("result", result).relative();
+  job.run(statistic_of(kind), stream);
 }
 
 void mse(ConstView source, ConstView reference, View result, const StatisticOptions& options,

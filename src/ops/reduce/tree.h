@@ -14,6 +14,7 @@
 #include <bit>
 #include <cstdint>
 #include <functional>
+#include <span>
 
 #include "core/portable.h"
 
@@ -49,24 +50,26 @@ class PairwiseSum {
  public:
   PIXACT_HOST_DEVICE PairwiseSum() {}  // NOLINT(modernize-use-equals-default): clears no subtotals.
 
-  /// The term may be the sum of 2^level, if a multiple of as many came before it.
-  template <class Add = std::plus<>>
-  PIXACT_HOST_DEVICE void add(Sum term, const Add& plus = {}, int level = 0) {
-    const std::uint32_t before = count_ >> level;
-    count_ += 1U << level;
-    for (std::uint32_t bits = before; bits % 2 == 1; bits /= 2)
-      term = plus(subtotals_[level++], term);
+  /// For a term that is added in place: the caller adds it to each of these but the last, in turn,
+  /// and leaves the sum in the last.
+  [[nodiscard]] std::span<Sum> make_room() {
+    return {subtotals_, std::size_t{1} + std::countr_one(count_++)};
+  }
+
+  PIXACT_HOST_DEVICE void add(const Sum& next) {
+    Sum term = next;
+    int level = 0;
+    for (std::uint32_t bits = count_++; bits % 2 == 1; bits /= 2) term = subtotals_[level++] + term;
     subtotals_[level] = term;
   }
 
   [[nodiscard]] PIXACT_HOST_DEVICE bool empty() const { return count_ == 0; }
 
   /// Returns the total, and starts afresh.
-  template <class Add = std::plus<>>
-  [[nodiscard]] PIXACT_HOST_DEVICE Sum take(const Add& plus = {}) {
+  [[nodiscard]] PIXACT_HOST_DEVICE Sum take() {
     Sum sum{};
     for (int level = 0; count_ != 0; ++level, count_ /= 2) {
-      if (count_ % 2 == 1) sum = plus(subtotals_[level], sum);
+      if (count_ % 2 == 1) sum = subtotals_[level] + sum;
     }
     return sum;
   }
