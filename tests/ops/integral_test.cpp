@@ -59,6 +59,13 @@ TEST(Integral, EveryTypeMatchesTheReference) {
   }
 }
 
+/// On the GPU, warps hand a column's sum on, in one way for narrow tables and another for wide.
+TEST(Integral, EveryRelayOfFloatsMatchesTheReference) {
+  Random random;
+  check({40, 600}, f64, 1, random);
+  check({700, 70}, f32, 3, random);
+}
+
 TEST(Integral, AllWidthsMatchTheReference) {
   Random random;
   for (int i = 0; i < case_count(140); ++i) {

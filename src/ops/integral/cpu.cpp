@@ -4,9 +4,11 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cmath>
 #include <span>
 #include <vector>
 
+#include "core/platform.h"
 #include "core/threads.h"
 #include "ops/integral/deviation.h"
 
@@ -30,6 +32,20 @@ HWY_INLINE Sum term_of(T sample, bool squared) {
   return squared ? value * value : value;
 }
 
+/// Stores `above` plus a vector of sums, which may be narrower if they are below 2^31.
+template <class Total, class Vector>
+LANE_FN void store_totals(Vector sums, const Total* above, Total* totals) {
+  const Tag<Total> d;
+  if constexpr (sizeof(Total) == sizeof(hn::TFromV<Vector>)) {
+    hn::StoreU(hn::LoadU(d, above) + sums, d, totals);
+  } else {
+    using Narrow = std::conditional_t<std::is_integral_v<Total>, std::uint32_t, std::int32_t>;
+    const auto narrow = hn::BitCast(Tag<Narrow>{}, sums);
+    store_totals(hn::PromoteLowerTo(d, narrow), above, totals);
+    store_totals(hn::PromoteUpperTo(d, narrow), above + kLanes<Total>, totals + kLanes<Total>);
+  }
+}
+
 /// Adds the running sums of a row's samples, channel by channel, to `above`, giving `sums`.
 template <class Sum>
 class RowScanner {
@@ -37,9 +53,9 @@ class RowScanner {
   explicit RowScanner(int channels) : channels_(channels), carries_(channels) {}
 
   /// `terms(i)` gives a vector of terms from sample i on, and `term(i)` a single one.
-  template <class Terms, class Term>
-  HWY_INLINE void add(const Terms& terms, const Term& term, std::int64_t count, const Sum* above,
-                      Sum* sums) {
+  template <class Terms, class Term, class Total>
+  HWY_INLINE void add(const Terms& terms, const Term& term, std::int64_t count, const Total* above,
+                      Total* sums) {
     std::ranges::fill(carries_, 0);
     const std::int64_t done = channels_ <= kCount ? add_vectors(terms, count, above, sums) : 0;
     for (std::int64_t i = done, channel = 0; i < count; ++i) {
@@ -55,9 +71,9 @@ class RowScanner {
 
   /// Step s adds to each lane the one 2^s pixels before it. Leaves the carries in the order in
   /// which the next samples need them.
-  template <class Terms>
-  HWY_INLINE std::int64_t add_vectors(const Terms& terms, std::int64_t count, const Sum* above,
-                                      Sum* sums) {
+  template <class Terms, class Total>
+  HWY_INLINE std::int64_t add_vectors(const Terms& terms, std::int64_t count, const Total* above,
+                                      Total* sums) {
     const Tag<Sum> d;
     const auto lane = hn::Iota(d, 0);
     const auto within = [&](Lanes<Sum> lanes) HWY_ATTR {
@@ -85,7 +101,7 @@ class RowScanner {
         running +=
             hn::IfThenElseZero(has_earlier[step], hn::TableLookupLanes(running, earlier[step]));
       }
-      hn::StoreU(hn::LoadU(d, above + i) + running + carry, d, sums + i);
+      store_totals(running + carry, above + i, sums + i);
       // Where the lanes keep their channels, the loop's only chain is one addition.
       if (!keeps_channels) carry = hn::TableLookupLanes(carry, last_of_channel);
       carry += hn::TableLookupLanes(running, last_of_channel);
@@ -100,9 +116,9 @@ class RowScanner {
 };
 
 /// Meanwhile it fetches row y of the table, so that writing that need not wait for memory.
-template <class Sum, class T>
+template <class Sum, class T, class Total>
 void scan_samples(RowScanner<Sum>& scanner, const T* row, std::int64_t count, const Table& table,
-                  int y, const Sum* above, Sum* sums) {
+                  int y, const Total* above, Total* sums) {
   const bool squared = table.squared;
   const std::byte* entries = table.plane.row(y);
   const int entry_bytes = sample_bytes(table.type);
@@ -133,8 +149,9 @@ HWY_NOINLINE HWY_FLATTEN void write_row(const std::vector<Sum>& sums, const Tabl
   });
 }
 
-/// Each thread takes a band of rows, and starts from the sums of the columns above it.
-template <class Sum, class T>
+/// Each thread takes a band of rows, and starts from the sums of the columns above it. A row's own
+/// sums fit `RowSum`. An `Entry` of double is for a table of f64 in which no sum is rounded.
+template <class Sum, class T, class RowSum = Sum, class Entry = Sum>
 void integrate_integers(const Plan& plan, const Table& table) {
   const std::int64_t count = std::int64_t{plan.source.width} * plan.channels;
   const int height = plan.source.height;
@@ -167,63 +184,93 @@ void integrate_integers(const Plan& plan, const Table& table) {
       sums[i + plan.channels] = sums[i] + columns[band - 1][i];
     }
     if (band == 0) write_row(sums, table, 0);
-    RowScanner<Sum> scanner(plan.channels);
+    RowScanner<RowSum> scanner(plan.channels);
     // After the band's first row, a table that holds sums as they are serves as its own state.
-    const bool in_table = !is_float(table.type) && sample_bytes(table.type) == sizeof(Sum);
-    const auto sums_at = [&](int y) { return reinterpret_cast<Sum*>(table.plane.row(y)); };
+    const bool in_table = is_float(table.type) == std::is_floating_point_v<Entry> &&
+                          sample_bytes(table.type) == sizeof(Entry);
+    const auto entries_at = [&](int y) { return reinterpret_cast<Entry*>(table.plane.row(y)); };
     for (int y = top_of(band), top = y, bottom = top_of(end); y < bottom; ++y) {
-      const bool direct = in_table && y > top;
-      const Sum* above = direct ? sums_at(y) : sums.data();
-      Sum* below = direct ? sums_at(y + 1) : sums.data();
-      std::copy_n(above, direct ? plan.channels : 0, below);
-      scan_samples(scanner, row_of(y), count, table, std::min(in_table ? y + 2 : y + 1, bottom),
-                   above + plan.channels, below + plan.channels);
-      if (!direct) write_row(sums, table, y + 1);
+      const int fetched = std::min(in_table ? y + 2 : y + 1, bottom);
+      if (in_table && y > top) {
+        std::copy_n(entries_at(y), plan.channels, entries_at(y + 1));
+        scan_samples(scanner, row_of(y), count, table, fetched, entries_at(y) + plan.channels,
+                     entries_at(y + 1) + plan.channels);
+      } else {
+        Sum* own = sums.data() + plan.channels;
+        scan_samples(scanner, row_of(y), count, table, fetched, own, own);
+        write_row(sums, table, y + 1);
+      }
     }
   });
 }
 
-/// The running sums of rows `first` to `end`. Four chains of additions run side by side.
-template <class T>
+/// Wide tables of bytes, whose rows are quicker to scan in 32 bits.
+void integrate_wide_bytes(const Plan& plan, const Table& table) {
+  using std::uint8_t, std::uint32_t, std::uint64_t;
+  const double largest_in_row = (table.squared ? 255.0 * 255 : 255.0) * plan.source.width;
+  if (largest_in_row >= 0x1p31) return integrate_integers<uint64_t, uint8_t>(plan, table);
+  const bool is_exact = table.type == SampleType::f64 && std::trunc(table.offset) == table.offset &&
+                        std::abs(table.offset) + largest_in_row * plan.source.height < 0x1p53;
+  if (is_exact) return integrate_integers<uint64_t, uint8_t, uint32_t, double>(plan, table);
+  integrate_integers<uint64_t, uint8_t, uint32_t>(plan, table);
+}
+
+constexpr int kFloatRows = 4;  // Whose chains of additions run side by side.
+
+/// The running sums of rows `first` to `end`. With `kFinishes` it adds the rows above too, and they
+/// must be a multiple of `kFloatRows`.
+template <class T, bool kFinishes>
 void scan_float_rows(const Plan& plan, const Table& table, int first, int end) {
-  constexpr int kRows = 4;
   const std::int64_t channels = plan.channels;
   const std::int64_t count = plan.source.width * channels;
   const bool squared = table.squared;
-  for (int y = first; y < end; y += kRows) {
-    const T* rows[kRows];
-    double* sums[kRows];
-    for (int r = 0; r < kRows; ++r) {
+  const std::int64_t source_stride = plan.source.stride;
+  const std::int64_t table_stride = table.plane.stride;
+  for (int y = first; y < end; y += kFloatRows) {
+    const T* rows[kFloatRows];
+    double* sums[kFloatRows];
+    const double* above = reinterpret_cast<const double*>(table.plane.row(y)) + channels;
+    for (int r = 0; r < kFloatRows; ++r) {
       rows[r] = reinterpret_cast<const T*>(plan.source.row(std::min(y + r, end - 1)));
       sums[r] = reinterpret_cast<double*>(table.plane.row(std::min(y + r, end - 1) + 1));
-      std::fill_n(sums[r], channels, 0);
+      sums[r] = std::fill_n(sums[r], channels, kFinishes ? table.offset + 0.0 : 0);
     }
     for (int channel = 0; channel < channels; ++channel) {
-      double running[kRows]{};
+      double running[kFloatRows]{};
       for (std::int64_t i = channel; i < count; i += channels) {
+        const std::int64_t next_row = kFloatRows + i % kFloatRows;
+        __builtin_prefetch(plan.source.row(y) + next_row * source_stride + i * sizeof(T), 0, 2);
+        __builtin_prefetch(table.plane.row(y + 1) + next_row * table_stride + i * sizeof(double), 1,
+                           2);
+        double total = kFinishes ? above[i] : 0;
         LANE_UNROLL
-        for (int r = 0; r < kRows; ++r) {
-          sums[r][i + channels] = running[r] += term_of<double>(rows[r][i], squared);
+        for (int r = 0; r < kFloatRows; ++r) {
+          running[r] += term_of<double>(rows[r][i], squared);
+          sums[r][i] = total = kFinishes ? running[r] + total : running[r];
         }
       }
     }
   }
 }
 
-/// In slabs, which stay in the caches from the pass along their rows to the pass down their
-/// columns.
+/// Threads share slabs, which stay in the caches from the pass along their rows to the pass down
+/// their columns. A lone thread does both at once.
+template <class T>
 void integrate_floats(const Plan& plan, const Table& table) {
+  const platform::ExactArithmetic arithmetic;
   constexpr std::int64_t kSlabSamplesPerThread = 50'000;
   const std::int64_t count = std::int64_t{table.plane.width} * plan.channels;
   const auto row_of = [&](int y) { return reinterpret_cast<double*>(table.plane.row(y)); };
   const int slab =
       static_cast<int>(round_up(divide_up(kSlabSamplesPerThread, count), 4)) * thread_count();
-  const auto scan = plan.type == SampleType::f32 ? scan_float_rows<float> : scan_float_rows<double>;
   std::fill_n(row_of(0), count, table.offset);
-  for (int top = 0; top < plan.source.height; top += slab) {
+  const bool is_alone = thread_count() == 1 || count * plan.source.height < kSlabSamplesPerThread;
+  const int finished = is_alone ? plan.source.height / kFloatRows * kFloatRows : 0;
+  scan_float_rows<T, true>(plan, table, 0, finished);
+  for (int top = finished; top < plan.source.height; top += slab) {
     const int rows = std::min(slab, plan.source.height - top);
     parallel_for(divide_up(rows, 4), 8 * kNanosecondsPerSample * count, [&](int begin, int end) {
-      scan(plan, table, top + 4 * begin, top + std::min(4 * end, rows));
+      scan_float_rows<T, false>(plan, table, top + 4 * begin, top + std::min(4 * end, rows));
     });
     parallel_for(count, kNanosecondsPerSample * rows, [&](std::int64_t begin, std::int64_t end) {
       for (int y = top; y < top + rows; ++y) {
@@ -270,12 +317,14 @@ HWY_FLATTEN void write_deviations(const DeviationPlan plan, int y) {
 void integrate_on_cpu(const Plan& plan) {
   for (const Table& table : std::span(plan.tables, plan.table_count)) {
     if (is_float(plan.type)) {
-      integrate_floats(plan, table);
+      (plan.type == SampleType::f32 ? integrate_floats<float> : integrate_floats<double>)(plan,
+                                                                                          table);
       continue;
     }
     visit_integer_source(plan.type, [&]<class T>() {
-      return table.wide ? integrate_integers<std::uint64_t, T>
-                        : integrate_integers<std::uint32_t, T>;
+      if (sizeof(T) == 1 && table.wide) return &integrate_wide_bytes;
+      return table.wide ? &integrate_integers<std::uint64_t, T>
+                        : &integrate_integers<std::uint32_t, T>;
     })(plan, table);
   }
 }

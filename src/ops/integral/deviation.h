@@ -55,7 +55,9 @@ PIXACT_HOST_DEVICE double sum_between(Sum above_top, Sum above_bottom, bool is_s
 template <class Entry>
 PIXACT_HOST_DEVICE Entry deviation_of(double sum, double squares, const DeviationPlan& plan) {
   const double spread = plan.pixels * squares - sum * sum;
-  const double deviation = std::sqrt(spread < 0 ? 0 : spread) / plan.pixels;
+  // A GPU leaves its quick way for the root of 0 and for its quotient, and flat windows are common.
+  const double factor = spread > 0 ? 1 : spread < 0 ? 0 : spread;
+  const double deviation = std::sqrt(spread > 0 ? spread : 1) / plan.pixels * factor;
   if constexpr (std::is_integral_v<Entry>) {
     const double scaled = (plan.truncate ? std::floor(deviation) : deviation) * plan.scale;
     return static_cast<std::int32_t>(std::rint(scaled < INT_MAX ? scaled : INT_MAX));

@@ -45,45 +45,90 @@ __global__ void __launch_bounds__(kThreads)
   await_previous_kernel();
   if (rows <= 0) return;
   if (threadIdx.x < rows) *sums_of(threadIdx.x) = 0;
-  double sum = 0;
-  for (int left = 0; left < source.width; left += kThreads) {
-    const bool inside = left + threadIdx.x < source.width;
-    const std::int64_t sample = std::int64_t{left + threadIdx.x} * channels;
+  T loaded[kRowsPerBlock];
+  const auto load = [&](std::int64_t x) {
 #pragma unroll
     for (int row = 0; row < kRowsPerBlock; ++row) {
       const T* samples = reinterpret_cast<const T*>(source.row(top + row)) + blockIdx.x;
-      const double value = inside && row < rows ? samples[sample] : 0;
+      loaded[row] = x < source.width && row < rows ? samples[x * channels] : 0;
+    }
+  };
+  load(threadIdx.x);
+  double sum = 0;
+  for (std::int64_t left = 0; left < source.width; left += kThreads) {
+    const std::int64_t x = left + threadIdx.x;
+#pragma unroll
+    for (int row = 0; row < kRowsPerBlock; ++row) {
+      const double value = loaded[row];
       piece[row][threadIdx.x] = table.squared ? value * value : value;
     }
+    load(x + kThreads);
     __syncthreads();
     if (threadIdx.x < rows) {
-#pragma unroll 16
-      for (int x = 0; x < kThreads; ++x) piece[threadIdx.x][x] = sum += piece[threadIdx.x][x];
+#pragma unroll 64
+      for (int i = 0; i < kThreads; ++i) piece[threadIdx.x][i] = sum += piece[threadIdx.x][i];
     }
     __syncthreads();
-    for (int row = 0; inside && row < rows; ++row)
-      sums_of(row)[sample + channels] = piece[row][threadIdx.x];
+    for (int row = 0; x < source.width && row < rows; ++row)
+      sums_of(row)[(x + 1) * channels] = piece[row][threadIdx.x];
   }
 }
 
-/// One warp in a block, so that the few threads spread over all multiprocessors.
-__global__ void __launch_bounds__(kWarpSize)
+/// A block takes 32 columns. Its warps take turns to add a batch of rows, so that one adds while
+/// the others wait for memory. Wide tables are quicker if the warps also keep in step.
+template <bool kInStep>
+__global__ void __launch_bounds__(kThreads)
     scan_float_columns(const Table table, const std::int64_t samples) {
-  constexpr int kBatch = 48;
-  const std::int64_t sample = std::int64_t{blockIdx.x} * kWarpSize + threadIdx.x;
-  const auto entry = [&](int y) -> double& {
-    return reinterpret_cast<double*>(table.plane.row(y))[sample];
+  constexpr int kBatch = 32;
+  constexpr int kWarps = kThreads / kWarpSize;
+  __shared__ double sums[kWarpSize];
+  const int lane = threadIdx.x % kWarpSize;
+  const int warp = threadIdx.x / kWarpSize;
+  const std::int64_t sample = std::int64_t{blockIdx.x} * kWarpSize + lane;
+  const std::int64_t stride = table.plane.stride;
+  std::byte* top = table.plane.row(1 + warp * kBatch) + sample * sizeof(double);
+  int rows_left = sample < samples ? table.plane.height - 1 - warp * kBatch : 0;
+  double batch[kBatch]{};
+  const auto for_each_entry = [&](const auto& visit) {
+    std::byte* entry = top;
+#pragma unroll
+    for (int i = 0; i < kBatch; ++i, entry += stride) {
+      if (i < rows_left) visit(batch[i], *reinterpret_cast<double*>(entry));
+    }
   };
+  const auto load = [&] { for_each_entry([](double& own, double entry) { own = entry; }); };
   await_previous_kernel();
-  if (sample >= samples) return;
-  double sum = entry(0) = table.offset;
-  for (int top = 1; top < table.plane.height; top += kBatch) {
-    double batch[kBatch];
+  load();
+  if (warp == 0) sums[lane] = table.offset;
+  if (warp == 0 && sample < samples)
+    reinterpret_cast<double*>(table.plane.data)[sample] = table.offset;
+  const auto add = [&] {
+    double sum = sums[lane];
 #pragma unroll
-    for (int i = 0; i < kBatch; ++i) batch[i] = top + i < table.plane.height ? entry(top + i) : 0;
-#pragma unroll
-    for (int i = 0; i < kBatch; ++i) {
-      if (top + i < table.plane.height) entry(top + i) = sum += batch[i];
+    for (double& each : batch) each = sum += each;
+    sums[lane] = sum;
+  };
+  const auto move_on = [&] {
+    for_each_entry([](double own, double& entry) { entry = own; });
+    top += kWarps * kBatch * stride;
+    rows_left -= kWarps * kBatch;
+    load();
+  };
+  const int turns = divide_up(table.plane.height - 1, kBatch);
+  if constexpr (kInStep) {
+    for (int turn = 0; turn < turns; ++turn) {
+      if (turn % kWarps == warp) add();
+      __syncthreads();
+      if (turn % kWarps == warp) move_on();
+    }
+  } else {
+    // Each warp meets the one before it at a barrier of its own, so that no other is held up.
+    const auto meet_at = [](int later) { __barrier_sync_count(later % kWarps, 2 * kWarpSize); };
+    for (int turn = warp; turn < turns; turn += kWarps) {
+      if (turn > 0) meet_at(warp);
+      add();
+      if (turn + 1 < turns) meet_at(warp + 1);
+      move_on();
     }
   }
 }
@@ -93,12 +138,13 @@ void integrate_floats(const Plan& plan, const Table& table, Stream stream) {
          {grid_of(plan.channels, divide_up(plan.source.height, kRowsPerBlock)), kThreads}, stream,
          plan.source, plan.channels, table);
   const std::int64_t samples = std::int64_t{table.plane.width} * plan.channels;
-  launch(scan_float_columns, {dim3(divide_up(samples, kWarpSize)), kWarpSize}, stream, table,
-         samples);
+  constexpr int kWide = 2048;
+  launch(samples > kWide ? scan_float_columns<true> : scan_float_columns<false>,
+         {dim3(divide_up(samples, kWarpSize)), kThreads}, stream, table, samples);
 }
 
 // A thread takes windows that stand on top of each other, so each row that it reads serves two.
-constexpr int kStackedWindows = 6;
+constexpr int kStackedWindows = 4;
 
 __global__ void __launch_bounds__(kThreads)
     write_deviations(const __grid_constant__ DeviationPlan plan, const int rows_between) {

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "core/cuda/launch.cuh"
+#include "core/cuda/warp_sum.cuh"
 #include "core/sample.h"
 #include "ops/integral/plan.h"
 
@@ -42,17 +43,6 @@ template <class Sum>
 struct alignas(16) Quad {
   Sum at[kQuad];
 };
-
-/// The sum of the values of the lanes up to this one.
-template <int kLanes = kWarpSize, class Sum>
-__device__ __forceinline__ Sum scan_warp(Sum value) {
-#pragma unroll
-  for (int distance = 1; distance < kLanes; distance *= 2) {
-    const Sum earlier = __shfl_up_sync(kAllLanes, value, distance);
-    if (threadIdx.x % kWarpSize >= distance) value += earlier;
-  }
-  return value;
-}
 
 template <class Sum>
 __device__ __forceinline__ Sum sum_warp(Sum value) {
@@ -159,12 +149,12 @@ __global__ void __launch_bounds__(kBandHeight* kWarpSize, sizeof(T) == 1 ? 2 : 1
       const Local row_sum = sum_warp(columns.sum_to(row, kQuad - 1));
       if (lane == 0) row_sums[row][warp] = row_sum;
     }
-    const Local to_lane = scan_warp(own[kQuad - 1]);
+    const Local to_lane = sum_through_lane(own[kQuad - 1]);
     if (lane == kWarpSize - 1) tile_sums[warp] = to_lane;
     __syncthreads();
 
     const Local row_sum = row_sums[warp][lane % kWarps];
-    const Local row_to_tile = scan_warp<kWarps>(row_sum);
+    const Local row_to_tile = sum_through_lane(row_sum);
     if (lane < kWarps && first + lane < margins.tiles) {
       margins.left_of(layer, band, first + lane)[warp] = row_so_far + (row_to_tile - row_sum);
     }
@@ -207,7 +197,7 @@ __global__ void __launch_bounds__(kWarpSize* kWarpSize) add_bands(const Margins<
   totals[warp][lane] = sum;
   __syncthreads();
   sum = totals[lane][warp];
-  totals[lane][warp] = scan_warp(sum) - sum;
+  totals[lane][warp] = sum_through_lane(sum) - sum;
   __syncthreads();
   sum = totals[warp][lane];
   for (int first = 0; first < count; first += kBatch) {
@@ -271,7 +261,7 @@ __global__ void __launch_bounds__(kWritingWarps* kWarpSize, sizeof(T) == 1 ? 8 :
     for (int row = 0; row < kBandHeight; ++row) {
       if (row == height) break;
       const auto own = columns.sum_to(row, kQuad - 1);
-      const Sum before = __shfl_sync(kAllLanes, left, row) + (scan_warp(own) - own);
+      const Sum before = __shfl_sync(kAllLanes, left, row) + (sum_through_lane(own) - own);
 #pragma unroll
       for (int i = 0; i < kQuad; ++i) sums.at[i] += before + columns.sum_to(row, i);
       write(row + 1);
