@@ -6,6 +6,7 @@
 
 #include "core/cuda/chunks.cuh"
 #include "core/cuda/first_block.cuh"
+#include "core/cuda/prefetch.cuh"
 #include "ops/histogram/plan.h"
 
 namespace pixact::gpu {
@@ -143,6 +144,18 @@ struct Share {
   }
 };
 
+/// Asks for the tile's first rows, since memory would lie idle while the kernel before this one
+/// adds up its results.
+template <class T>
+__device__ void prefetch_start(const Share& share) {
+  constexpr unsigned kLineBytes = 128;
+  constexpr unsigned kLinesPerBlock = 256;
+  const unsigned lines = share.source.width * sizeof(T) / kLineBytes;
+  const unsigned line = share.block * kLinesPerBlock + threadIdx.x;
+  if (lines > 0 && threadIdx.x < kLinesPerBlock && line / lines < share.source.height)
+    prefetch(share.source.row(line / lines) + line % lines * kLineBytes);
+}
+
 template <int kCount>
 __device__ __noinline__ unsigned unmasked_samples(const Plan& plan, Chunk chunk) {
   const auto flags = gather_samples<std::uint8_t, kCount>(
@@ -201,6 +214,7 @@ __global__ void __launch_bounds__(kThreads)
   __shared__ int bin_of_value[kMaxOwnChannels * kByteValues];
   __shared__ unsigned folded[kMaxOwnChannels * kByteValues];
   const Share share(plan, layout);
+  prefetch_start<std::uint8_t>(share);
   const unsigned counters = counter_address(layout, 0);
   clear_counters(layout);
   await_previous_kernel();
@@ -302,6 +316,7 @@ __global__ void __launch_bounds__(kThreads)
   float* thresholds =
       reinterpret_cast<float*>(first_counter() + round_up(layout.window_slots * layout.copies, 4));
   const Share share(plan, layout);
+  prefetch_start<T>(share);
   const unsigned counters = counter_address(layout, 0);
   clear_counters(layout);
   await_previous_kernel();
@@ -334,9 +349,10 @@ __global__ void __launch_bounds__(kThreads)
     [[maybe_unused]] const float x =
         sizeof(T) == 4 ? __uint_as_float(bits) : static_cast<float>(value);
     int bin = kNoBin;
+    bool is_inside = true;
     if constexpr (kLocating == Locating::divide) {
       const unsigned past_low = value - finder.divider.low;
-      if (past_low >= finder.divider.span) return;
+      is_inside = past_low < finder.divider.span;
       bin = __umulhi(2 * past_low, finder.divider.reciprocal);
     } else if constexpr (kLocating == Locating::compute) {
       bin = compute_bin(x, plan.bins_of(finder.channel));
@@ -350,7 +366,8 @@ __global__ void __launch_bounds__(kThreads)
       if (bin == kNoBin) return;
     }
     const unsigned slot = finder.first_slot + bin;
-    if (slot < layout.window_slots) add_to_counter(counters + slot * layout.slot_bytes, 1);
+    if (is_inside & (slot < layout.window_slots))
+      add_to_counter(counters + slot * layout.slot_bytes, 1);
   };
   const auto load = [&](const Chunk& chunk) {
     return load_aligned_samples<T, kCount>(share.source.row(chunk.y), chunk);
