@@ -132,6 +132,13 @@ TEST(Equalize, EveryWidthMatchesTheReference) {
   }
 }
 
+/// Rows that fill a warp, which stores them together where they are misaligned.
+TEST(Equalize, EveryLongRowOfColourMatchesTheReference) {
+  Random random;
+  for (int i = 0; i < 6; ++i)
+    check(dull({531 + i, 5}, i % 2 == 0 ? u16 : u8, i % 3 + 2, random), {});
+}
+
 TEST(Clahe, EveryWidthMatchesTheReference) {
   Random random;
   for (int i = 0; i < case_count(70); ++i) {

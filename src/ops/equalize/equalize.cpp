@@ -38,7 +38,11 @@ void equalize_any(Plan plan, On on) {
   if (source.channels == 1) return equalize_grey(joined(plan), on);
 
   const int bytes = sample_bytes(source.type);
-  const std::int64_t stride = std::int64_t{source.width} * bytes;
+  // Rows that cannot be joined are at least aligned.
+  constexpr int kRowAlignment = 16;
+  const bool joins = source.stride == source.row_bytes() && destination.stride == source.stride;
+  const std::int64_t stride =
+      round_up(std::int64_t{source.width} * bytes, joins ? 1 : kRowAlignment);
   const Scratch memory = scratch(stride * source.height, on);
   View luma{memory.data(), source.width, source.height, stride, source.type};
   plan.source = plan.destination = luma;

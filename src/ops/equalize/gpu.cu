@@ -1,6 +1,7 @@
 // Equalisation on the GPU.
 #include <bit>
 
+#include "core/cuda/warp_sum.cuh"
 #include "core/lanes/cuda.cuh"
 #include "core/scratch.h"
 #include "ops/equalize/plan.h"
@@ -27,16 +28,6 @@ template <class T>
 constexpr int kTableRun = sizeof(T) == 1 ? 1 : 4;
 
 template <class Count>
-__device__ __forceinline__ Count sum_up_to_lane(Count x) {
-#pragma unroll
-  for (int distance = 1; distance < kWarpSize; distance *= 2) {
-    const Count before = __shfl_up_sync(kAllLanes, x, distance);
-    if (threadIdx.x % kWarpSize >= distance) x += before;
-  }
-  return x;
-}
-
-template <class Count>
 struct RunningSum {
   Count before;  ///< Of the threads before this one.
   Count total;
@@ -47,12 +38,12 @@ __device__ __forceinline__ RunningSum<Count> running_sum(Count x) {
   __shared__ Count warp_sums[kBlockThreads / kWarpSize];
   const int lane = threadIdx.x % kWarpSize;
   const int warp = threadIdx.x / kWarpSize;
-  const Count in_warp = sum_up_to_lane(x);
+  const Count in_warp = sum_through_lane(x);
   if (lane == kWarpSize - 1) warp_sums[warp] = in_warp;
   __syncthreads();
   const Count of_warp = lane < kBlockThreads / kWarpSize ? warp_sums[lane] : 0;
   __syncthreads();
-  const Count of_warps = sum_up_to_lane(of_warp);
+  const Count of_warps = sum_through_lane(of_warp);
   return {in_warp - x + __shfl_sync(kAllLanes, of_warps - of_warp, warp),
           __shfl_sync(kAllLanes, of_warps, kWarpSize - 1)};
 }

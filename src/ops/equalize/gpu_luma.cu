@@ -2,6 +2,7 @@
 #include <limits>
 
 #include "core/cuda/chunks.cuh"
+#include "core/cuda/segment.cuh"
 #include "ops/equalize/plan.h"
 
 namespace pixact::gpu {
@@ -22,6 +23,18 @@ __device__ __forceinline__ int luma_of(const Pixels& pixels, int i) {
 #pragma unroll
   for (int c = 0; c < 3 && kChannels > 2; ++c) sum += luma_weight(c) * pixels[kChannels * i + c];
   return sum >> kLumaShift;
+}
+
+/// Stores the pixels of a warp that lies wholly inside its row. On their own, threads would have
+/// to store a misaligned row sample by sample.
+template <class Pixels>
+__device__ __forceinline__ void store_together(const Pixels& pixels, std::byte* own) {
+  constexpr int kBytes = kWarpSize * Pixels::kBytes;
+  __shared__ alignas(kChunkBytes) std::byte segments[kThreads / kWarpSize][kBytes + kSegmentSlack];
+  std::byte* segment = segments[threadIdx.x / kWarpSize];
+  pixels.store(segment + warp_lane() * Pixels::kBytes);
+  __syncwarp();
+  store_segment(segment, kBytes, own - warp_lane() * Pixels::kBytes);
 }
 
 template <class T, int kChannels, bool kReplaces>
@@ -46,6 +59,10 @@ __global__ void __launch_bounds__(kThreads) move_luma(const LumaPlan plan) {
         pixels.set(i * kChannels + c, min(max(sample, 0), int{std::numeric_limits<T>::max()}));
       }
     }
+    std::byte* to = plan.destination.row(y) + std::int64_t{x} * kChannels * sizeof(T);
+    const bool warp_is_inside = width - x >= (kWarpSize - warp_lane()) * kPixels<T>;
+    if (warp_is_inside && misalignment(to) % pixels.kAlignment != 0)
+      return store_together(pixels, to);
     store_samples(pixels, in_image, plan.destination.row(y));
   } else {
     Samples<T, kPixels<T>> luma{};

@@ -5,6 +5,7 @@
 #include <cuda/atomic>
 
 #include "core/cuda/launch.cuh"
+#include "core/cuda/warp_sum.cuh"
 #include "ops/label/bits.h"
 
 namespace pixact::labelling {
@@ -23,27 +24,16 @@ struct PrefixSum {
   std::uint32_t total;
 };
 
-/// Includes the lane's own value.
-template <int kWidth>
-__device__ __forceinline__ std::uint32_t sum_up_to_lane(std::uint32_t value) {
-#pragma unroll
-  for (int distance = 1; distance < kWidth; distance *= 2) {
-    const std::uint32_t other = __shfl_up_sync(gpu::kAllLanes, value, distance);
-    if (threadIdx.x % gpu::kWarpSize >= distance) value += other;
-  }
-  return value;
-}
-
 /// Sums over the block's threads. Two calls need a barrier between them.
 __device__ __forceinline__ PrefixSum block_prefix_sum(std::uint32_t value) {
   constexpr int kWarps = kBlockThreads / gpu::kWarpSize;
   __shared__ std::uint32_t warp_totals[kWarps];
   const unsigned warp = threadIdx.x / gpu::kWarpSize;
-  const std::uint32_t in_warp = sum_up_to_lane<gpu::kWarpSize>(value);
+  const std::uint32_t in_warp = gpu::sum_through_lane(value);
   if (threadIdx.x % gpu::kWarpSize == gpu::kWarpSize - 1) warp_totals[warp] = in_warp;
   __syncthreads();
   const std::uint32_t warp_total = warp_totals[threadIdx.x % kWarps];
-  const std::uint32_t in_block = sum_up_to_lane<kWarps>(warp_total);
+  const std::uint32_t in_block = gpu::sum_through_lane(warp_total);
   return {__shfl_sync(gpu::kAllLanes, in_block - warp_total, warp) + in_warp - value,
           __shfl_sync(gpu::kAllLanes, in_block, kWarps - 1)};
 }
