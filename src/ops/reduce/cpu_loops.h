@@ -45,11 +45,8 @@ inline constexpr int kLineBytes = 64;
 
 template <Term kTerm, class T>
 HWY_INLINE void fetch_ahead(Samples<T> a, Samples<T> b, int byte) {
-  constexpr bool kReadsBoth = kTerm != Term::value && kTerm != Term::square;
-  // Two tiles of floats and their successors would not fit the first cache.
-  constexpr int kLocality = kReadsBoth && kIsFloat<T> ? 2 : 3;
-  __builtin_prefetch(a.ahead + byte, 0, kLocality);
-  if (kReadsBoth) __builtin_prefetch(b.ahead + byte, 0, kLocality);
+  __builtin_prefetch(a.ahead + byte);
+  if (kTerm != Term::value && kTerm != Term::square) __builtin_prefetch(b.ahead + byte);
 }
 
 template <class Bytes>
