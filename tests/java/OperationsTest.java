@@ -54,7 +54,7 @@ final class OperationsTest {
   }
 
   /** The overload of each name that takes a stream, and no size for its result. */
-  private static Map<String, Method> wholeMethods() throws Exception {
+  static Map<String, Method> wholeMethods() throws Exception {
     Path path = Path.of(Image.class.getProtectionDomain().getCodeSource().getLocation().toURI());
     Map<String, Method> methods = new HashMap<>();
     try (JarFile jar = new JarFile(path.toFile())) {
@@ -132,7 +132,7 @@ final class OperationsTest {
     return Arrays.stream(method.getParameters()).map(Parameter::getName).toList();
   }
 
-  private static List<Object> parts(Object result) throws Exception {
+  static List<Object> parts(Object result) throws Exception {
     if (!result.getClass().isRecord()) {
       return List.of(result);
     }

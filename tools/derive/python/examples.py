@@ -31,6 +31,8 @@ def example(operation: Operation) -> dict[str, Any]:
             signature.python_name(parameters[flag]): value_of(parameters[flag], text)
             for flag, text in flags
         },
+        "flags": operation.comment.tags["example"],
+        "is_command": operation.has_derived_command,
         "types": operation.types,
         "channels": list(map(int, operation.comment.tags.get("channels", "1 2 3 4").split())),
     }
