@@ -70,6 +70,10 @@ std::vector<std::filesystem::path> Stage::files() const {
 
 bool Stage::runs_anywhere() const { return operation_->facts.has_source && files().empty(); }
 
+bool Stage::keeps_size(const ConstView& input) const {
+  return (size_ != Size{} ? size_ : operation_->result_shapes(input)[0].size) == input.size();
+}
+
 Picture Stage::read(const std::filesystem::path& path, const ReadOptions& options) const {
   const std::optional<Size> box = operation_->thumbnail_box();
   Picture picture =

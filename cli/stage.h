@@ -37,6 +37,9 @@ class Stage {
   /// Whether it only reads its input, and follows that to any device.
   [[nodiscard]] bool runs_anywhere() const;
 
+  /// Whether the output has the size of this input.
+  [[nodiscard]] bool keeps_size(const ConstView& input) const;
+
   /// Reads an input for this stage, onto its device.
   [[nodiscard]] Picture read(const std::filesystem::path& path, const ReadOptions& options) const;
 
