@@ -221,6 +221,24 @@ TEST(Regions, AreRobust) {
   expect_robust(removing(labels, 900, flat({1, 1}, u32, 1, 0), {3}));
 }
 
+TEST(Regions, AThresholdIsNotRounded) {
+  const auto marks = [](SampleType type, double sample, double threshold) {
+    const Image source = flat({1, 1}, type, 1, sample);
+    const Image before = flat({1, 1}, u8, 1, 7);
+    const Image mask = result_of({{source}, {before}, [&](const Frame& f) {
+                                    binarize(f.in[0], f.out[0], threshold, {}, f.stream);
+                                  }});
+    return sample_at(mask, 0, 0) == 255;
+  };
+  for (const SampleType type : kIntensityTypes) {
+    EXPECT_TRUE(marks(type, 100, std::nextafter(100.0, 0.0)));
+    EXPECT_FALSE(marks(type, 100, std::nextafter(100.0, 200.0)));
+    EXPECT_TRUE(marks(type, 0, -1e-300));
+    EXPECT_TRUE(marks(type, 0, -1e300));
+    EXPECT_FALSE(marks(type, 100, 1e300));
+  }
+}
+
 TEST(Regions, EveryMaskMatchesItsDefinition) {
   Random random;
   for (int i = 0; i < case_count(16); ++i) {

@@ -1,30 +1,14 @@
-// The entry point of `draw_difference`, and its loop on the CPU.
+// The entry point of `draw_difference`.
 #include <pixact/statistics.h>
 
-#include <bit>
+#include <cmath>
 
 #include "core/call.h"
 #include "core/check.h"
-#include "core/sample.h"
-#include "core/threads.h"
 #include "ops/difference/plan.h"
 #include "ops/reduce/arguments.h"
 
 namespace pixact {
-namespace {
-
-template <class T>
-void draw_rows(const differing::Plan plan, int begin, int end) {
-  using Number = std::conditional_t<std::is_same_v<T, Half>, _Float16, T>;
-  for (int y = begin; y < end; ++y) {
-    for (int x = 0; x < plan.picture.width; ++x) {
-      plan.picture.row(y)[x] = std::byte{differing::level_at<Number>(
-          plan, x, y, [](Number sample) { return static_cast<double>(sample); })};
-    }
-  }
-}
-
-}  // namespace
 
 void draw_difference(ConstView source, ConstView reference, View picture,
                      const DifferenceOptions& options, Stream stream) {
@@ -45,12 +29,7 @@ void draw_difference(ConstView source, ConstView reference, View picture,
   const differing::Plan plan{plane_of(source),  plane_of(reference), plane_of(mask),
                              plane_of(picture), source.type,         source.channels,
                              options.gain};
-  const auto on_cpu = [&] {
-    const auto draw = visit_type(plan.type, []<class T>() { return &draw_rows<T>; });
-    parallel_for(source.height, 1.0 * source.width * source.channels,
-                 [&](int begin, int end) { draw(plan, begin, end); });
-  };
-  call.run(on_cpu, [&](auto on) { run_on_gpu(plan, on); });
+  call.run([&] { run_on_cpu(plan); }, [&](auto on) { run_on_gpu(plan, on); });
 }
 
 }  // namespace pixact

@@ -14,8 +14,16 @@ __global__ void __launch_bounds__(kThreads) draw_pixels(const differing::Plan pl
   const int y = block_row();
   await_previous_kernel();
   if (x >= plan.picture.width || y >= plan.picture.height) return;
-  plan.picture.row(y)[x] = std::byte{
-      differing::level_at<T>(plan, x, y, [](T sample) -> double { return to_real(sample); })};
+  const std::int64_t pixel = std::int64_t{x} * plan.channels;
+  const T* first = reinterpret_cast<const T*>(plan.first.row(y)) + pixel;
+  const T* second = reinterpret_cast<const T*>(plan.second.row(y)) + pixel;
+  int level = 0;
+  if (plan.mask.data == nullptr || plan.mask.row(y)[x] != std::byte{0}) {
+    for (int c = 0; c < plan.channels; ++c) {
+      level = max(level, differing::level_of(to_real(first[c]), to_real(second[c]), plan.gain));
+    }
+  }
+  plan.picture.row(y)[x] = static_cast<std::byte>(level);
 }
 
 }  // namespace

@@ -1,62 +1,66 @@
-// The pixels of masks and previews, for both back ends.
+// The pixels of boundaries and previews, for both back ends.
 #pragma once
 
 #include <algorithm>
+#include <cstddef>
 #include <cstdint>
 #include <cstdlib>
 
 #include "ops/label/bits.h"
-#include "ops/regions/totals.h"
+#include "ops/regions/plan.h"
 
 namespace pixact::regions {
 
-template <class Sample>
-PIXACT_HOST_DEVICE Sample sample_of(const Drawing& drawing, int x, int y) {
-  return reinterpret_cast<const Sample*>(drawing.source.row(y))[x];
-}
+/// A row of the drawing, with the rows of labels that it needs.
+template <class Label>
+struct DrawnRow {
+  PIXACT_HOST_DEVICE DrawnRow(const Drawing& drawing, int y)
+      : above(reinterpret_cast<const Label*>(drawing.source.row(y - (y > 0)))),
+        labels(reinterpret_cast<const Label*>(drawing.source.row(y))),
+        below(reinterpret_cast<const Label*>(
+            drawing.source.row(y + (y + 1 < drawing.source.height)))),
+        pixels(reinterpret_cast<std::uint8_t*>(drawing.destination.row(y))),
+        inverse(drawing.invert ? 255 : 0) {}
 
-PIXACT_HOST_DEVICE std::uint8_t* pixel_of(const Drawing& drawing, int x, int y, int channels) {
-  return reinterpret_cast<std::uint8_t*>(drawing.destination.row(y)) + x * channels;
-}
+  const Label* above;
+  const Label* labels;
+  const Label* below;
+  std::uint8_t* pixels;
+  std::uint8_t inverse;
+};
 
-template <class Sample>
-struct DrawAboveThreshold {
-  PIXACT_HOST_DEVICE static void draw(const Drawing& drawing, int x, int y) {
-    const double sample = sample_of<Sample>(drawing, x, y);
-    const bool marked = drawing.invert ? sample <= drawing.threshold : sample > drawing.threshold;
-    *pixel_of(drawing, x, y, 1) = marked ? 255 : 0;
+/// Each `draw` takes a column, and those on either side of it within the image.
+template <class Label>
+struct DrawBoundaries : DrawnRow<Label> {
+  using DrawnRow<Label>::DrawnRow;
+
+  PIXACT_HOST_DEVICE void draw(std::ptrdiff_t left, std::ptrdiff_t x, std::ptrdiff_t right) const {
+    const Label label = this->labels[x];
+    const auto differences_in = [&](const Label* row) -> Label {
+      return (label ^ row[left]) | (label ^ row[x]) | (label ^ row[right]);
+    };
+    const Label differences =
+        differences_in(this->above) | differences_in(this->labels) | differences_in(this->below);
+    this->pixels[x] = (differences != 0 ? 255 : 0) ^ this->inverse;
   }
 };
 
 template <class Label>
-struct DrawBoundaries {
-  PIXACT_HOST_DEVICE static void draw(const Drawing& drawing, int x, int y) {
-    const Label label = sample_of<Label>(drawing, x, y);
-    const int columns[] = {x - (x > 0), x, x + (x + 1 < drawing.source.width)};
-    const int rows[] = {y - (y > 0), y, y + (y + 1 < drawing.source.height)};
-    Label differences = 0;
-    for (const int row : rows) {
-      for (const int column : columns)
-        differences |= label ^ sample_of<Label>(drawing, column, row);
-    }
-    *pixel_of(drawing, x, y, 1) = (differences != 0) != drawing.invert ? 255 : 0;
-  }
-};
+struct DrawColours : DrawnRow<Label> {
+  using DrawnRow<Label>::DrawnRow;
 
-template <class Label>
-struct DrawColours {
-  PIXACT_HOST_DEVICE static void draw(const Drawing& drawing, int x, int y) {
+  PIXACT_HOST_DEVICE void draw(std::ptrdiff_t /*left*/, std::ptrdiff_t x,
+                               std::ptrdiff_t /*right*/) const {
     constexpr int kSector = 256;  // A sixth of the circle of hues.
     // Steps of 2^32 times the golden ratio, and times the square root of 2, spread most evenly.
-    const Label label = sample_of<Label>(drawing, x, y);
+    const Label label = this->labels[x];
     const int hue = (static_cast<uint32_t>(label) * 0x9e3779b9U >> 16) * 6 * kSector >> 16;
     const int darkest = static_cast<uint32_t>(label) * 0x6a09e667U >> 25;
+    const std::uint8_t is_drawn = label == 0 ? 0 : 255;
     for (int channel = 0; channel < 3; ++channel) {
-      const int from_opposite =
-          ::abs((hue + (6 - 2 * channel) * kSector) % (6 * kSector) - 3 * kSector);
-      const int level = std::min(std::max(from_opposite - kSector, 0), +kSector);
-      pixel_of(drawing, x, y, 3)[channel] =
-          label == 0 ? 0 : darkest + (255 - darkest) * level / kSector;
+      const int from_opposite = ::abs(::abs(hue - 2 * channel * kSector) - 3 * kSector);
+      const unsigned level = std::min(std::max(from_opposite - kSector, 0), +kSector);
+      this->pixels[3 * x + channel] = (darkest + (255 - darkest) * level / kSector) & is_drawn;
     }
   }
 };
@@ -64,11 +68,6 @@ struct DrawColours {
 /// Calls `function.template operator()<Draw>()` for the drawing's kind and type.
 template <class Function>
 void visit_drawing(const Drawing& drawing, const Function& function) {
-  if (drawing.kind == Drawing::Kind::above_threshold) {
-    return visit_intensity(drawing.type, [&]<class Sample>() {
-      function.template operator()<DrawAboveThreshold<Sample>>();
-    });
-  }
   labelling::visit_size(sample_bytes(drawing.type), [&]<class Label>() {
     if (drawing.kind == Drawing::Kind::boundaries) {
       function.template operator()<DrawBoundaries<Label>>();

@@ -1,4 +1,4 @@
-// Masks and previews on the GPU.
+// Boundaries and previews on the GPU.
 #include "core/cuda/launch.cuh"
 #include "ops/regions/draw.h"
 
@@ -16,7 +16,8 @@ __global__ void draw_pixels(const Drawing drawing) {
   if (x >= drawing.source.width) return;
   const int bottom = min(top + kRowsPerThread, drawing.source.height);
 #pragma unroll 1
-  for (int y = top; y < bottom; ++y) Draw::draw(drawing, x, y);
+  for (int y = top; y < bottom; ++y)
+    Draw(drawing, y).draw(x - (x > 0), x, x + (x + 1 < drawing.source.width));
 }
 
 }  // namespace

@@ -28,13 +28,12 @@ void measure_on_gpu(const Plan& plan, Stream stream);
 
 /// An image of bytes in which each pixel depends on a few pixels of a source.
 struct Drawing {
-  enum class Kind { above_threshold, boundaries, colours };
+  enum class Kind { boundaries, colours };
 
   Kind kind;
   ConstPlane source;
   SampleType type;
   Plane destination;
-  double threshold;
   bool invert;
 };
 

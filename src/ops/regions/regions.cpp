@@ -1,4 +1,5 @@
 // The entry points of the operations on regions.
+#include <pixact/logic.h>
 #include <pixact/regions.h>
 
 #include <cmath>
@@ -54,12 +55,17 @@ regions::Plan plan_of(const ConstView& labels, const View& table,
           (table.width - regions::kGeometryColumns) / regions::kColumnsPerChannel};
 }
 
-void draw(Drawing::Kind kind, ConstView source, View destination, double threshold, bool invert,
-          Stream stream) {
+/// A threshold that divides samples as this one does, and that `compare_constant` will not round.
+double comparable(double threshold, SampleType type) {
+  if (type == u32 || type == i32 || type == f64) return threshold;
+  const auto nearest = static_cast<float>(threshold);
+  return nearest > threshold ? std::nextafter(nearest, -INFINITY) : nearest;
+}
+
+void draw(Drawing::Kind kind, ConstView source, View destination, bool invert, Stream stream) {
   if (source.empty()) return;
   Call call({{"the input", &source}}, {{"the result", &destination}}, stream);
-  const Drawing drawing{kind,  plane_of(source), source.type, plane_of(destination), threshold,
-                        invert};
+  const Drawing drawing{kind, plane_of(source), source.type, plane_of(destination), invert};
   call.run([&] { regions::draw_on_cpu(drawing); }, [&](auto on) { draw_on_gpu(drawing, on); });
 }
 
@@ -130,19 +136,20 @@ void binarize(ConstView source, View mask, double threshold, const MaskOptions& 
   check_intensity_type("source", source.type);
   require(!std::isnan(threshold), "threshold is NaN");
   check_result("mask", mask, {source.size(), u8, 1});
-  draw(Drawing::Kind::above_threshold, source, mask, threshold, options.invert, stream);
+  compare_constant(source, mask, options.invert ? Relation::less_equal : Relation::greater,
+                   comparable(threshold, source.type), stream);
 }
 
 void region_boundaries(ConstView labels, View mask, const MaskOptions& options, Stream stream) {
   check_labels(labels);
   check_result("mask", mask, {labels.size(), u8, 1});
-  draw(Drawing::Kind::boundaries, labels, mask, 0, options.invert, stream);
+  draw(Drawing::Kind::boundaries, labels, mask, options.invert, stream);
 }
 
 void paint_labels(ConstView labels, View picture, Stream stream) {
   check_labels(labels);
   check_result("picture", picture, {labels.size(), u8, 3});
-  draw(Drawing::Kind::colours, labels, picture, 0, false, stream);
+  draw(Drawing::Kind::colours, labels, picture, false, stream);
 }
 
 }  // namespace pixact
