@@ -29,7 +29,7 @@ target_include_directories(pixact
          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
   PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(pixact PRIVATE hwy::hwy TBB::tbb Threads::Threads ${CMAKE_DL_LIBS})
-target_link_options(pixact PRIVATE LINKER:--exclude-libs,ALL)
+target_link_options(pixact PRIVATE LINKER:--exclude-libs,ALL,-Bsymbolic-functions)
 
 # Three targets on x86 (AVX-512, AVX2 and SSE2), and NEON on Arm, whose vectors have a fixed size.
 target_compile_definitions(pixact PRIVATE
@@ -38,6 +38,8 @@ target_compile_definitions(pixact PRIVATE
 
 # Vector code here is explicit, and GCC's own vectoriser turns its scalar gathers into slow inserts.
 target_compile_options(pixact PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-fno-tree-slp-vectorize>)
+# No float exception is ever read, and without this a loop with a `ceil` is not vectorised.
+set_property(SOURCE ops/difference/cpu.cpp PROPERTY COMPILE_OPTIONS -fno-trapping-math)
 
 target_sources(pixact PRIVATE jpeg/encoder.cpp jpeg/plan.cpp)
 if(PIXACT_HAS_CUDA)
@@ -45,9 +47,9 @@ if(PIXACT_HAS_CUDA)
   file(GLOB_RECURSE kernels CONFIGURE_DEPENDS core/*.cu ops/*.cu)
   target_sources(pixact PRIVATE core/cuda/device.cpp core/cuda/runtime.cpp ${kernels})
   target_link_libraries(pixact PRIVATE CUDA::cudart_static)
-  target_sources(pixact PRIVATE core/cuda/kernel_room.cpp)
+  target_sources(pixact PRIVATE core/cuda/kernel_room.cpp core/cuda/launch.cpp core/cuda/spares.cpp)
   target_link_options(pixact PRIVATE
-    LINKER:--wrap=cudaLaunchKernelExC,--wrap=cudaFuncGetAttributes,--wrap=cudaFuncSetAttribute)
+    LINKER:--wrap=cudaGetFuncBySymbol,--wrap=cudaFuncGetAttributes,--wrap=cudaFuncSetAttribute)
   list(JOIN CMAKE_CUDA_ARCHITECTURES ", " architectures)
 else()
   target_sources(pixact PRIVATE core/cuda/absent.cpp)

@@ -27,9 +27,7 @@ bool is_aligned(const ConstView& view) {
   return (bits & (sample_bytes(view.type) - 1)) == 0;
 }
 
-}  // namespace
-
-bool may_overlap(const ConstView& a, const ConstView& b) {
+bool overlap(const ConstView& a, const ConstView& b) {
   if (a.empty() || b.empty()) return false;
   const std::int64_t distance = lowest_address(b) - lowest_address(a);
   if (distance >= span_of(a) || -distance >= span_of(b)) return false;
@@ -40,19 +38,24 @@ bool may_overlap(const ConstView& a, const ConstView& b) {
   return column < a.row_bytes() || column + b.row_bytes() > pitch;
 }
 
-Call::Call(std::initializer_list<Input> inputs, std::initializer_list<Output> outputs,
-           Stream stream)
+}  // namespace
+
+bool may_overlap(const ConstView& a, const ConstView& b) { return overlap(a, b); }
+
+// Every call pays for this, and a small image for little else.
+[[gnu::flatten]] Call::Call(std::initializer_list<Input> inputs,
+                            std::initializer_list<Output> outputs, Stream stream)
     : stream_(stream) {
   choose_back_end(inputs, outputs);
   for (const Output& output : outputs) {
     for (const Output* other = outputs.begin(); other != &output; ++other) {
-      require(!may_overlap(*output.view, *other->view), "{} overlaps {}", output.name, other->name);
+      require(!overlap(*output.view, *other->view), "{} overlaps {}", output.name, other->name);
     }
   }
   for (const Input& input : inputs) {
     if (input.view->empty()) continue;
     const bool overwritten = std::ranges::any_of(
-        outputs, [&](const Output& output) { return may_overlap(*input.view, *output.view); });
+        outputs, [&](const Output& output) { return overlap(*input.view, *output.view); });
     if (overwritten || !is_aligned(*input.view)) {
       *input.view = packed_copy(*input.view, input.unused_channels);
     }
@@ -89,7 +92,7 @@ void Call::choose_back_end(std::initializer_list<Input> inputs,
   gpu_.emplace(gpu);
 }
 
-View Call::packed_copy(const ConstView& view, ChannelSet unused_channels) {
+[[gnu::noinline]] View Call::packed_copy(const ConstView& view, ChannelSet unused_channels) {
   const Memory memory = gpu_ ? Memory::device : Memory::host;
   void* data = scratch_.emplace_back(view.row_bytes() * view.height, memory, stream_).data();
   const View copy{data,      view.width,    view.height, view.row_bytes(),

@@ -5,6 +5,7 @@
 
 #include "core/check.h"
 #include "core/cuda/runtime.h"
+#include "core/cuda/spares.h"
 #include "core/platform.h"
 
 namespace pixact {
@@ -12,6 +13,16 @@ namespace {
 
 // As cudaMalloc's, which programs expect of nppiMalloc on a machine with no GPU too.
 constexpr std::align_val_t kHostAlignment{256};
+
+void* allocate_pixels(std::size_t bytes, Memory memory, int gpu) {
+  if constexpr (kHasCuda) {
+    if (memory == Memory::device) {
+      const gpu::Scope scope(gpu);
+      return gpu::allocate_image(bytes);
+    }
+  }
+  return allocate(bytes, memory, gpu);
+}
 
 }  // namespace
 
@@ -42,7 +53,7 @@ Image::Image(Size size, SampleType type, int channels, Memory memory, int gpu) {
     fail(ErrorCode::out_of_memory, "a {}x{} image of {} channels is larger than any memory",
          size.width, size.height, channels);
   }
-  view.data = allocate(bytes, memory, gpu);
+  view.data = allocate_pixels(bytes, memory, gpu);
   view_ = view;
 }
 

@@ -1,9 +1,14 @@
 // The CUDA plumbing, and what the lane layer assumes of the GPU.
 #include <cuda.h>
 #include <cuda_runtime.h>
+#include <pixact/allocation.h>
 #include <pixact/warp.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
 
 #include "core/lanes/cuda.cuh"
 #include "harness/trial.h"
@@ -51,6 +56,62 @@ TEST(Gpu, LocatesEachKindOfMemory) {
   ASSERT_EQ(cudaMallocManaged(&managed, 64), cudaSuccess);
   EXPECT_EQ(locate(managed).memory, Memory::device);
   cudaFree(managed);
+}
+
+__global__ void write_late(std::uint8_t* sample) {
+  for (const long long start = clock64(); clock64() - start < 20'000'000;) {
+  }
+  *sample = 1;
+}
+
+TEST(Gpu, AFreedImageIsUsedAgainOnceItsWorkIsDone) {
+  PIXACT_NEEDS_GPU();
+  const OwnedStream stream;
+  const void* first = nullptr;
+  {
+    Image image({77, 1}, u8, 1, Memory::device);
+    first = image.view().data;
+    write_late<<<1, 1, 0, Stream(stream).handle>>>(image.view().row<std::uint8_t>(0));
+  }
+  EXPECT_EQ(cudaStreamQuery(Stream(stream).handle), cudaSuccess);
+  const Image second({77, 1}, u8, 1, Memory::device);
+  const Image third({77, 1}, u8, 1, Memory::device);
+  EXPECT_EQ(second.view().data, first);
+  EXPECT_NE(third.view().data, first);
+}
+
+TEST(Gpu, FewFreedImagesAreKept) {
+  PIXACT_NEEDS_GPU();
+  std::vector<Image> images;
+  std::vector<const void*> addresses;
+  for (int i = 0; i < 8; ++i) {
+    addresses.push_back(
+        images.emplace_back(Size{10'000, 10'000}, u8, 1, Memory::device).view().data);
+  }
+  const auto kept = [&] {
+    return std::ranges::count_if(addresses,
+                                 [](const void* at) { return allocation_of(at).has_value(); });
+  };
+  images.clear();
+  EXPECT_EQ(kept(), 2);
+  EXPECT_THROW((void)allocate(std::size_t{1} << 44, Memory::device), Error);
+  EXPECT_EQ(kept(), 0);
+}
+
+TEST(Gpu, WorksAfterADeviceReset) {
+  PIXACT_NEEDS_GPU();
+  if (std::strchr(program_invocation_name, '/') == nullptr) {
+    GTEST_SKIP() << "GoogleTest can restart this program only if it was run by its path";
+  }
+  GTEST_FLAG_SET(death_test_style, "threadsafe");  // A new process, so that no other test is reset.
+  EXPECT_EXIT(
+      {
+        expect_a_warp_works();
+        EXPECT_EQ(cudaDeviceReset(), cudaSuccess);
+        expect_a_warp_works();
+        std::exit(testing::Test::HasFailure() ? 1 : 0);
+      },
+      testing::ExitedWithCode(0), "");
 }
 
 TEST(Gpu, RecoversFromRunningOutOfMemory) {

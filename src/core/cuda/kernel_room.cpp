@@ -7,6 +7,7 @@
 
 #include "core/cuda/driver.h"
 #include "core/cuda/outside_capture.h"
+#include "core/cuda/spares.h"
 
 namespace pixact::gpu {
 namespace {
@@ -39,20 +40,19 @@ cudaError_t room_for_a_kernel() {
   std::size_t free = 0;
   std::size_t total = 0;
   const cudaError_t error = cudaMemGetInfo(&free, &total);
-  return error == cudaSuccess && free < kRoomBytes ? cudaErrorMemoryAllocation : error;
+  if (error != cudaSuccess || free >= kRoomBytes) return error;
+  return free_spares() ? room_for_a_kernel() : cudaErrorMemoryAllocation;
 }
 
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): the linker's names.
 extern "C" {
 
-decltype(cudaLaunchKernelExC) __real_cudaLaunchKernelExC;
+decltype(cudaGetFuncBySymbol) __real_cudaGetFuncBySymbol;
 decltype(cudaFuncGetAttributes) __real_cudaFuncGetAttributes;
 decltype(cudaFuncSetAttribute) __real_cudaFuncSetAttribute;
 
-cudaError_t __wrap_cudaLaunchKernelExC(const cudaLaunchConfig_t* config, const void* kernel,
-                                       void** arguments) {
-  return when_there_is_room(kernel,
-                            [&] { return __real_cudaLaunchKernelExC(config, kernel, arguments); });
+cudaError_t __wrap_cudaGetFuncBySymbol(cudaFunction_t* function, const void* kernel) {
+  return when_there_is_room(kernel, [&] { return __real_cudaGetFuncBySymbol(function, kernel); });
 }
 
 cudaError_t __wrap_cudaFuncGetAttributes(cudaFuncAttributes* attributes, const void* kernel) {

@@ -9,18 +9,13 @@
 #include <cstdint>
 
 #include "core/cuda/device.h"
+#include "core/cuda/launch.h"
 #include "core/portable.h"
 
 namespace pixact::gpu {
 
 inline constexpr int kWarpSize = 32;
 inline constexpr unsigned kAllLanes = 0xffffffff;
-
-struct LaunchShape {
-  dim3 grid;
-  dim3 block;
-  std::size_t shared_bytes = 0;
-};
 
 /// A grid of at least `columns` by `rows` blocks, past CUDA's limit of 65,535 rows. A kernel finds
 /// its row with `block_row`, and skips rows past the end.
@@ -47,15 +42,8 @@ __device__ __forceinline__ void await_previous_kernel() {
 template <class... Parameters>
 void launch(void (*kernel)(Parameters...), const LaunchShape& shape, Stream stream,
             const std::type_identity_t<Parameters>&... arguments) {
-  cudaLaunchAttribute overlap{};
-  overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-  overlap.val.programmaticStreamSerializationAllowed = 1;
-  const cudaLaunchConfig_t config{shape.grid,    shape.block, shape.shared_bytes,
-                                  stream.handle, &overlap,    current_device().overlaps_launches};
-  const void* addresses[] = {&arguments...};
-  check(cudaLaunchKernelExC(&config, reinterpret_cast<const void*>(kernel),
-                            const_cast<void**>(addresses)),
-        "launch a kernel");
+  const void* const addresses[] = {&arguments...};
+  launch_kernel(reinterpret_cast<const void*>(kernel), shape, stream, addresses);
 }
 
 }  // namespace pixact::gpu

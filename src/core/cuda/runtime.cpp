@@ -9,6 +9,7 @@
 #include <mutex>
 
 #include "core/cuda/device.h"
+#include "core/cuda/spares.h"
 #include "core/fail.h"
 
 namespace pixact {
@@ -37,6 +38,15 @@ GpuInfo query_gpu(int index) {
           .max_threads_per_multiprocessor = card.maxThreadsPerMultiProcessor,
           .max_threads_per_block = card.maxThreadsPerBlock,
           .shared_bytes_per_block = card.sharedMemPerBlock};
+}
+
+/// Tries an allocation again if it failed while freed images were being kept.
+template <class Allocate>
+cudaError_t at_the_cost_of_spares(const Allocate& allocate) {
+  const cudaError_t error = allocate();
+  if (error != cudaErrorMemoryAllocation || !gpu::free_spares()) return error;
+  cudaGetLastError();
+  return allocate();
 }
 
 }  // namespace
@@ -98,7 +108,7 @@ void* allocate(std::size_t bytes, Memory memory, int gpu) {
   const bool pinned = memory == Memory::pinned;
   const cudaError_t error =
       pinned ? cudaHostAlloc(&data, bytes, cudaHostAllocPortable | cudaHostAllocMapped)
-             : cudaMalloc(&data, bytes);
+             : at_the_cost_of_spares([&] { return cudaMalloc(&data, bytes); });
   if (error != cudaSuccess) {
     fail_with(
         error,
@@ -112,7 +122,11 @@ void deallocate(void* data, Memory memory) noexcept {
   try {
     // On a thread that has no context CUDA would start one on GPU 0, wherever the memory is.
     const Scope scope(locate(data).gpu);
-    memory == Memory::pinned ? cudaFreeHost(data) : cudaFree(data);
+    if (memory == Memory::pinned) {
+      cudaFreeHost(data);
+    } else if (!keep_spare(data)) {
+      cudaFree(data);
+    }
   } catch (const std::exception&) {
     return;  // CUDA has shut down, and the memory has gone with it.
   }
@@ -124,7 +138,9 @@ void* borrow(std::size_t bytes, Stream stream) {
     fail(ErrorCode::unsupported, "this call needs scratch memory, and the GPU has no memory pools");
   }
   void* data = nullptr;
-  check(cudaMallocFromPoolAsync(&data, bytes, pool, stream.handle), "allocate GPU scratch memory");
+  check(at_the_cost_of_spares(
+            [&] { return cudaMallocFromPoolAsync(&data, bytes, pool, stream.handle); }),
+        "allocate GPU scratch memory");
   return data;
 }
 

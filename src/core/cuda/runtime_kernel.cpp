@@ -1,17 +1,15 @@
 #include "core/cuda/runtime_kernel.h"
 
-#include <cuda.h>
-
 #include <algorithm>
 #include <atomic>
 #include <list>
 #include <mutex>
 
 #include "core/cuda/device.h"
+#include "core/cuda/driver_call.h"
 #include "core/cuda/kernel_room.h"
+#include "core/cuda/launch.h"
 #include "core/cuda/outside_capture.h"
-#include "core/fail.h"
-#include "core/platform.h"
 #include "core/portable.h"
 
 namespace pixact::gpu {
@@ -33,20 +31,6 @@ constexpr std::size_t kKeptKernels = 128;  // For each context.
 constexpr std::size_t kKeptContexts = 64;
 constexpr int kMaxGridRows = 65'535;
 
-/// A driver function that throws if it fails.
-template <class Function, class... Arguments>
-void call_driver(const char* name, const char* what, Arguments... arguments) {
-  static void* const driver = platform::open_library("libcuda.so.1");
-  static auto* const function = reinterpret_cast<Function*>(platform::find_symbol(driver, name));
-  if (function == nullptr) fail(ErrorCode::no_gpu, "the NVIDIA driver lacks {}", name);
-  // The runtime's error numbers are the driver's.
-  check(static_cast<cudaError_t>(function(arguments...)), what);
-}
-
-// The functions that are used have different types, so each gets its own instance of the template.
-#define PIXACT_CALL_DRIVER(function, what, ...) \
-  call_driver<decltype(function)>(#function, what, __VA_ARGS__)
-
 struct Loaded {
   std::shared_ptr<const RuntimeKernel::Text> text;
   std::mutex loading;
@@ -58,7 +42,7 @@ struct Loaded {
 
 /// Both lists have the latest first.
 struct Context {
-  unsigned long long id;  // Unlike its address, never given to another context.
+  ContextId id;
   std::list<std::shared_ptr<Loaded>> kernels;
 };
 
@@ -87,8 +71,7 @@ std::shared_ptr<Loaded> entry_for(const std::shared_ptr<const RuntimeKernel::Tex
                                   bool may_wait) {
   static std::list<Context> contexts;
   static std::mutex mutex;
-  unsigned long long id = 0;
-  PIXACT_CALL_DRIVER(cuCtxGetId, "identify the CUDA context", CUcontext{}, &id);
+  const ContextId id = current_context_id();
 
   const std::scoped_lock lock(mutex);
   if (!bring_to_front(contexts, [&](const Context& context) { return context.id == id; })) {
@@ -134,21 +117,11 @@ void RuntimeKernel::launch(const Grid& grid, std::span<const void* const> argume
   const std::shared_ptr<Loaded> kernel = entry_for(text_, !is_captured);
   if (is_captured) kernel->was_captured = true;
   const int layers = divide_up(grid.rows, kMaxGridRows);
-  CUlaunchAttribute overlap{};
-  overlap.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
-  overlap.value.programmaticStreamSerializationAllowed = 1;
-  const CUlaunchConfig config{static_cast<unsigned>(grid.columns),
-                              static_cast<unsigned>(divide_up(grid.rows, layers)),
-                              static_cast<unsigned>(layers),
-                              static_cast<unsigned>(grid.block_width),
-                              static_cast<unsigned>(grid.block_height),
-                              1,
-                              grid.shared_bytes,
-                              stream.handle,
-                              &overlap,
-                              grid.awaits_previous_kernel && current_device().overlaps_launches};
-  PIXACT_CALL_DRIVER(cuLaunchKernelEx, "launch a kernel", &config, function_of(*kernel, *text_),
-                     const_cast<void**>(arguments.data()), nullptr);
+  const LaunchShape shape{dim3(grid.columns, divide_up(grid.rows, layers), layers),
+                          dim3(grid.block_width, grid.block_height), grid.shared_bytes};
+  launch_function(function_of(*kernel, *text_), shape,
+                  grid.awaits_previous_kernel && current_device().overlaps_launches, stream,
+                  arguments.data());
 }
 
 }  // namespace pixact::gpu
