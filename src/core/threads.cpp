@@ -3,6 +3,7 @@
 #include <oneapi/tbb/blocked_range.h>
 #include <oneapi/tbb/info.h>
 #include <oneapi/tbb/parallel_for.h>
+#include <oneapi/tbb/partitioner.h>
 #include <oneapi/tbb/task_arena.h>
 #include <pixact/cpu.h>
 #include <pixact/image.h>
@@ -25,6 +26,8 @@ namespace {
 
 // Handing a task to another thread costs a few microseconds.
 constexpr double kMinTaskNanoseconds = 8'000;
+// If each thread's share is shorter than this, balancing the shares costs more than it gains.
+constexpr double kShortShareNanoseconds = 50'000;
 
 std::atomic<int> thread_limit = 0;
 
@@ -107,12 +110,18 @@ void parallel_for(std::int64_t count, double item_nanoseconds, const RangeBody& 
   Order finish;
   start.release();
   const AtEnd<&Order::acquire> joined{finish};
+  const auto run_range = [&](const Range& range) {
+    start.acquire();
+    const AtEnd<&Order::release> done{finish};
+    run(range.begin(), range.end());
+  };
   arena_of(threads).execute([&] {
-    tbb::parallel_for(Range(0, count, grain), [&](const Range& range) {
-      start.acquire();
-      const AtEnd<&Order::release> done{finish};
-      run(range.begin(), range.end());
-    });
+    const Range all(0, count, grain);
+    if (static_cast<double>(count) * item_nanoseconds < threads * kShortShareNanoseconds) {
+      tbb::parallel_for(all, run_range, tbb::static_partitioner{});
+    } else {
+      tbb::parallel_for(all, run_range);
+    }
   });
 } catch (const std::bad_alloc&) {
   fail(ErrorCode::out_of_memory, "could not allocate host memory for temporary rows");
