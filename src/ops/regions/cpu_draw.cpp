@@ -17,7 +17,6 @@ void draw_rows(const regions::Drawing& drawing, int top, int bottom) {
   for (int y = top; y < bottom; ++y) {
     const Draw row(drawing, y);
     row.draw(0, 0, last > 0);
-#pragma GCC ivdep
     for (std::ptrdiff_t x = 1; x < last; ++x) row.draw(x - 1, x, x + 1);
     if (last > 0) row.draw(last - 1, last, last);
   }
