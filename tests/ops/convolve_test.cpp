@@ -174,6 +174,27 @@ Subject aligned_subject(SampleType from, SampleType to, int channels, Random& ra
   return subject;
 }
 
+TEST(Convolve, EveryTotalOfWholeWeightsIsExactOnSixteenBits) {
+  Random random;
+  for (const int side : {3, 5}) {
+    for (const auto& [type, extreme] : {std::pair{u16, 65535}, {i16, -32768}}) {
+      for (const int channels : {1, 3}) {
+        for (const int total : {129, 256, 32767, 32769, 65537}) {
+          Subject subject = aligned_subject(type, type, channels, random);
+          if (total > 256) subject.image = flat(subject.size, type, channels, extreme);
+          subject.samples = samples_of(subject.image);
+          subject.options.window = {side, side};
+          subject.options.divisor = total + 2;
+          subject.options.keep_channels = 0;
+          Weights weights(side * side, total / (side * side));
+          weights[0] += total % (side * side);
+          check_kernel_in_memory(subject, i32, weights);
+        }
+      }
+    }
+  }
+}
+
 TEST(Convolve, EverySmallKernelOnAlignedRowsMatchesTheReference) {
   Random random;
   for (const Size window : {Size{3, 3}, {5, 5}, {5, 1}, {1, 5}}) {
@@ -193,7 +214,7 @@ TEST(Convolve, EverySmallKernelOnAlignedRowsMatchesTheReference) {
       const int count = window.width * window.height;
       check_kernel(subject, window, random_weights(count, true, 4, random));
       subject.options.window = window;
-      for (const int largest : {4, 40000}) {
+      for (const int largest : {4, 1000, 40000}) {
         check_kernel_in_memory(subject, i32, random_weights(count, true, largest, random));
       }
       subject.options.divisor = 1;

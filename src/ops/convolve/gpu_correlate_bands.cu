@@ -1,5 +1,6 @@
 // Correlation with small kernels on the GPU, in bands.
 #include "ops/convolve/gpu_taps.cuh"
+#include "ops/convolve/gpu_whole_sums.cuh"
 #include "ops/convolve/plan.h"
 #include "ops/filter/bands.h"
 #include "ops/filter/gpu_band_writer.cuh"
@@ -23,37 +24,56 @@ struct Job {
   float few[kMostWeights];  ///< The weights, if the series points at none.
 };
 
+template <class Whole, int kRun>
+__device__ __forceinline__ void write_exactly(const Job& job, const BandWriter& writer, int y,
+                                              const Whole (&sums)[kRun]) {
+  float values[kRun];
+#pragma unroll
+  for (int x = 0; x < kRun; ++x)
+    values[x] = finished_in_f64(static_cast<double>(sums[x]), job.rounding);
+  writer.write_values(y, values);
+}
+
 /// A kernel that fits a small rectangle. A lane keeps the weights and its windows' samples in
 /// registers.
 template <int kWidth, int kHeight>
 struct Small {
   static constexpr int kRowsAtOnce = 1;
 
-  template <class Sample>
-  static __device__ __forceinline__ void run(const Job& /*job*/, const float* shared_weights,
+  template <class Sample, class Number = float>
+  static __device__ __forceinline__ void run(const Job& job, const float* shared_weights,
                                              const Band<Sample>& band, const BandWriter& writer) {
     constexpr int kRun = Band<Sample>::kRun;
-    float weights[kWidth * kHeight];
+    Number weights[kWidth * kHeight];
 #pragma unroll
-    for (int i = 0; i < kWidth * kHeight; ++i) weights[i] = shared_weights[i];
-    float rows[kHeight][kRun + kWidth - 1]{};
+    for (int i = 0; i < kWidth * kHeight; ++i) weights[i] = static_cast<Number>(shared_weights[i]);
+    Number rows[kHeight][kRun + kWidth - 1]{};
 #pragma unroll 1
     for (int y = 1 - kHeight; y < band.place.height; ++y) {
       band.slide(y + kHeight - 1, rows);
       if (y < 0) continue;
-      float sums[kRun]{};
+      Number sums[kRun]{};
 #pragma unroll
       for (int i = 0; i < kWidth * kHeight; ++i) {
         if (kIsFloat<Sample> && weights[i] == 0) continue;
 #pragma unroll
         for (int x = 0; x < kRun; ++x) {
-          sums[x] = fused(weights[i], rows[i % kHeight][x + i / kHeight], sums[x]);
+          sums[x] = plus_product(sums[x], weights[i], rows[i % kHeight][x + i / kHeight]);
         }
       }
-      writer.write<Sample>(y, sums);
+      if constexpr (kIsFloat<Number>) {
+        writer.write<Sample>(y, sums);
+      } else {
+        write_exactly(job, writer, y, sums);
+      }
     }
   }
 };
+
+template <class Shape>
+constexpr bool kIsSmall = false;
+template <int kWidth, int kHeight>
+constexpr bool kIsSmall<Small<kWidth, kHeight>> = true;
 
 /// A kernel of one row, along which a lane slides its windows.
 struct LongRow {
@@ -107,14 +127,6 @@ struct TallColumn {
   }
 };
 
-/// What a sum becomes in f64, as a value that needs no more rounding.
-__device__ __noinline__ float finished_in_f64(std::int64_t sum, const Rounding<double>& rounding) {
-  double value = static_cast<double>(sum) / rounding.divisor;
-  if (rounding.offset != 0) value += rounding.offset;
-  if (rounding.is_to_integers()) value = rounding.truncates ? trunc(value) : rint(value);
-  return static_cast<float>(value);
-}
-
 /// For weights of i32 in the GPU's memory that turn out to be too large for f32.
 template <class Sample>
 __device__ __forceinline__ void correlate_exactly(const Job& job, const Band<Sample>& band,
@@ -136,10 +148,7 @@ __device__ __forceinline__ void correlate_exactly(const Job& job, const Band<Sam
         for (int x = 0; x < kRun; ++x) sums[x] += weight * samples[x];
       }
     }
-    float values[kRun];
-#pragma unroll
-    for (int x = 0; x < kRun; ++x) values[x] = finished_in_f64(sums[x], job.rounding);
-    writer.write_values(y, values);
+    write_exactly(job, writer, y, sums);
   }
 }
 
@@ -182,6 +191,11 @@ __global__ void __launch_bounds__(kWarpSize, 12) correlate_bands(const __grid_co
   if constexpr (!kIsFloat<Sample>) {
     // The vote tells the compiler that the warp stays together.
     if (__any_sync(kAllLanes, total > job.most_weight_in_f32)) {
+      if constexpr (sizeof(Sample) == 2 && kIsSmall<Shape>) {
+        if (__all_sync(kAllLanes, total <= kMostWeightInI32)) {
+          return Shape::template run<Sample, int>(job, weights, band, writer);
+        }
+      }
       return correlate_exactly(job, band, writer);
     }
   }

@@ -5,6 +5,7 @@
 
 #include "ops/convolve/arguments.h"
 #include "ops/convolve/gpu_walk_rows.cuh"
+#include "ops/convolve/gpu_whole_sums.cuh"
 
 namespace pixact::gpu::walks {
 namespace {
@@ -87,17 +88,26 @@ LANE_FN void correlate_along(const Job& job, const Path& path, const auto& prefe
       for (int y = 0; y < Gait::kRows; ++y) {
 #pragma unroll
         for (int x = 0; x < Reader::kRun; ++x) {
-          sums[y][x] = fused(weights[i], window(i / F::kHeight, i % F::kHeight + y, x), sums[y][x]);
+          sums[y][x] =
+              plus_product(sums[y][x], weights[i], window(i / F::kHeight, i % F::kHeight + y, x));
         }
       }
     }
-    if (!keeps_values) {
+    if constexpr (kIsFloat<Real>) {
+      if (!keeps_values) {
 #pragma unroll
-      for (auto& row : sums) divide_and_offset<typename F::From>(job, row);
-    }
+        for (auto& row : sums) divide_and_offset<typename F::From>(job, row);
+      }
 #pragma unroll
-    for (int y = 0; y < Gait::kRows; ++y) {
-      writer.write(sums[y], job.in_f32.truncates, y == 0 || y < rows_left);
+      for (int y = 0; y < Gait::kRows; ++y) {
+        writer.write(sums[y], job.in_f32.truncates, y == 0 || y < rows_left);
+      }
+    } else {
+      static_assert(Gait::kRows == 1);
+      float values[Reader::kRun];
+#pragma unroll
+      for (int x = 0; x < Reader::kRun; ++x) values[x] = finished_in_f64(sums[0][x], job.in_f64);
+      writer.write(values, job.in_f32.truncates);
     }
   });
 }
@@ -195,21 +205,29 @@ __global__ void __launch_bounds__(kThreads, kRunBlocks<F, kChannels>)
   for (int distance = kWarpSize / 2; distance > 0; distance /= 2) {
     total += __shfl_xor_sync(kAllLanes, total, distance);
   }
-  if (__any_sync(kAllLanes, total > job.most_weight_in_f32)) {
-#pragma unroll 1
-    for (int x = left; x < min(left + kWarpSamples, stencil.row_samples()); x += kWarpSize) {
-      correlate_exactly<F>(job, path, x + lane(), stencil.row_samples());
-    }
-  } else if (__any_sync(kAllLanes, left >= job.runs_end)) {
-    const int other = (first - round_up(job.runs_end, kWarpSamples)) / kRunSamples;
-    const int sample = other < job.runs_begin ? other : job.runs_end + other - job.runs_begin;
-    if (__all_sync(kAllLanes, sample >= stencil.row_samples())) return;
-    correlate_sample<F, Gait<1, 1>, false>(job, path, prefetcher, sample, weight);
-  } else {
+  const bool is_past_runs = __any_sync(kAllLanes, left >= job.runs_end);
+  const int other = (first - round_up(job.runs_end, kWarpSamples)) / kRunSamples;
+  const int sample = other < job.runs_begin ? other : job.runs_end + other - job.runs_begin;
+  if (is_past_runs && __all_sync(kAllLanes, sample >= stencil.row_samples())) return;
+  const auto correlate_run = [&](auto own_weight) {
     const int inner = min(max(first, job.runs_begin), job.runs_end - kRunSamples);
     correlate_along<F, Gait<1, kAhead>, false>(
         job, path, prefetcher, RunReader<T, F::kWidth, kChannels>(stencil, inner),
-        {stencil.destination, path, static_cast<unsigned>(first), inner == first}, weight);
+        {stencil.destination, path, static_cast<unsigned>(first), inner == first}, own_weight);
+  };
+  if (__all_sync(kAllLanes, !(total > job.most_weight_in_f32))) {
+    if (!is_past_runs) return correlate_run(weight);
+    return correlate_sample<F, Gait<1, 1>, false>(job, path, prefetcher, sample, weight);
+  }
+  if (is_past_runs) return correlate_exactly<F>(job, path, sample, stencil.row_samples());
+  if constexpr (sizeof(T) == 2) {
+    if (__all_sync(kAllLanes, total <= kMostWeightInI32))
+      return correlate_run(static_cast<int>(weight));
+  }
+#pragma unroll 1
+  for (int x = max(left, job.runs_begin); x < min(left + kWarpSamples, job.runs_end);
+       x += kWarpSize) {
+    correlate_exactly<F>(job, path, x + lane(), min(left + kWarpSamples, job.runs_end));
   }
 }
 

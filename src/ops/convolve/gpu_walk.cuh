@@ -100,6 +100,10 @@ LANE_FN float shared_from(float value, int from_lane) {
 #endif
 }
 
+LANE_FN int shared_from(int value, int from_lane) {
+  return static_cast<int>(bits_of(shared_from(float_from(value), from_lane)));
+}
+
 LANE_FN double shared_from(double value, int from_lane) {
   const auto half = [&](int bits) { return bits_of(shared_from(float_from(bits), from_lane)); };
   return __hiloint2double(half(__double2hiint(value)), half(__double2loint(value)));
@@ -126,7 +130,13 @@ LANE_FN void walk(const Reader& reader, const Path& path, const auto& prefetcher
   Real ring[kRing][Reader::kCount];
   const auto convert = [&](const typename Reader::Row& row, int place) {
 #pragma unroll
-    for (int i = 0; i < Reader::kCount; ++i) ring[place][i] = row[i];
+    for (int i = 0; i < Reader::kCount; ++i) {
+      if constexpr (kIsFloat<Real>) {
+        ring[place][i] = row[i];
+      } else {
+        ring[place][i] = row.whole(i);
+      }
+    }
   };
   typename Reader::Row first[kHeight];
   typename Reader::Row coming[kComing];

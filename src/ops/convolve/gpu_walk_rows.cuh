@@ -109,11 +109,17 @@ class RunReader {
     AlignedWords<kSideBytes> before, after;
 
     LANE_FN float operator[](int i) const {
-      const int byte = (i - kLead) * static_cast<int>(sizeof(T));
-      const std::uint32_t word = byte < 0           ? before.words[(byte + kSideBytes) / 4]
-                                 : byte < kRunBytes ? own.words[byte / 4]
-                                                    : after.words[(byte - kRunBytes) / 4];
-      return real_in<T>(word, byte & 3);
+      return real_in<T>(word_at(byte_of(i)), byte_of(i) & 3);
+    }
+    LANE_FN int whole(int i) const {
+      return static_cast<T>(word_at(byte_of(i)) >> 8 * (byte_of(i) & 3));
+    }
+
+    static LANE_FN int byte_of(int i) { return (i - kLead) * static_cast<int>(sizeof(T)); }
+    LANE_FN std::uint32_t word_at(int byte) const {
+      return byte < 0           ? before.words[(byte + kSideBytes) / 4]
+             : byte < kRunBytes ? own.words[byte / 4]
+                                : after.words[(byte - kRunBytes) / 4];
     }
   };
 

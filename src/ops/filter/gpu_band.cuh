@@ -98,8 +98,8 @@ class Band {
   }
 
   /// Moves the rows of a lane's windows up, and waits for row y to make it their last.
-  template <int kRows, int kCount>
-  __device__ __forceinline__ void slide(int y, float (&rows)[kRows][kCount]) const {
+  template <class Number, int kRows, int kCount>
+  __device__ __forceinline__ void slide(int y, Number (&rows)[kRows][kCount]) const {
 #pragma unroll
     for (int i = 0; i < (kRows - 1) * kCount; ++i) {
       rows[i / kCount][i % kCount] = rows[i / kCount + 1][i % kCount];
