@@ -1,6 +1,7 @@
 #include "core/threads.h"
 
 #include <oneapi/tbb/blocked_range.h>
+#include <oneapi/tbb/global_control.h>
 #include <oneapi/tbb/info.h>
 #include <oneapi/tbb/parallel_for.h>
 #include <oneapi/tbb/partitioner.h>
@@ -10,8 +11,11 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <cmath>
+#include <exception>
 #include <new>
+#include <thread>
 #include <vector>
 
 #include "core/fail.h"
@@ -47,6 +51,25 @@ tbb::task_arena& arena_of(int threads) {
   return (*arenas)[threads - 1];
 }
 
+/// Waits until the workers exist and have their thread-local data, and that of exceptions. For a
+/// library that was loaded at run time it is allocated on first use, and a failure then aborts.
+void start_workers(int threads) {
+  constexpr std::chrono::milliseconds kPatience{50};  // Other work may be keeping some of them.
+  const int wanted = static_cast<int>(std::min<std::size_t>(
+      threads, tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism)));
+  const auto deadline = std::chrono::steady_clock::now() + kPatience;
+  std::atomic<int> arrived = 0;
+  const auto arrive = [&](int /*index*/) {
+    [[maybe_unused]] thread_local volatile int touched = 0;
+    touched = std::uncaught_exceptions();
+    ++arrived;
+    while (arrived < wanted && std::chrono::steady_clock::now() < deadline)
+      std::this_thread::yield();
+  };
+  arena_of(threads).execute(
+      [&] { tbb::parallel_for(0, wanted, arrive, tbb::simple_partitioner{}); });
+}
+
 /// oneTBB hangs or aborts if memory runs out while it starts itself and its threads. So it starts
 /// only when there is room, and until then the caller works alone.
 bool can_start(int threads) {
@@ -58,7 +81,7 @@ bool can_start(int threads) {
   } catch (const std::exception&) {
     return false;
   }
-  started.store(threads, std::memory_order_relaxed);
+  if (started.exchange(threads, std::memory_order_relaxed) < threads) start_workers(threads);
   return true;
 }
 
