@@ -25,12 +25,11 @@ struct Job {
 };
 
 template <class Whole, int kRun>
-__device__ __forceinline__ void write_exactly(const Job& job, const BandWriter& writer, int y,
-                                              const Whole (&sums)[kRun]) {
+__device__ __forceinline__ void write_exactly(const BandWriter& writer, int y,
+                                              const Whole (&sums)[kRun], const auto& finish) {
   float values[kRun];
 #pragma unroll
-  for (int x = 0; x < kRun; ++x)
-    values[x] = finished_in_f64(static_cast<double>(sums[x]), job.rounding);
+  for (int x = 0; x < kRun; ++x) values[x] = finish(sums[x]);
   writer.write_values(y, values);
 }
 
@@ -47,6 +46,7 @@ struct Small {
     Number weights[kWidth * kHeight];
 #pragma unroll
     for (int i = 0; i < kWidth * kHeight; ++i) weights[i] = static_cast<Number>(shared_weights[i]);
+    [[maybe_unused]] const I32Finisher finish(job.rounding);
     Number rows[kHeight][kRun + kWidth - 1]{};
 #pragma unroll 1
     for (int y = 1 - kHeight; y < band.place.height; ++y) {
@@ -64,7 +64,7 @@ struct Small {
       if constexpr (kIsFloat<Number>) {
         writer.write<Sample>(y, sums);
       } else {
-        write_exactly(job, writer, y, sums);
+        write_exactly(writer, y, sums, finish);
       }
     }
   }
@@ -127,6 +127,10 @@ struct TallColumn {
   }
 };
 
+__device__ __noinline__ float finished(std::int64_t sum, const Rounding<double>& rounding) {
+  return finished_quotient(static_cast<double>(sum) / rounding.divisor, rounding);
+}
+
 /// For weights of i32 in the GPU's memory that turn out to be too large for f32.
 template <class Sample>
 __device__ __forceinline__ void correlate_exactly(const Job& job, const Band<Sample>& band,
@@ -148,7 +152,7 @@ __device__ __forceinline__ void correlate_exactly(const Job& job, const Band<Sam
         for (int x = 0; x < kRun; ++x) sums[x] += weight * samples[x];
       }
     }
-    write_exactly(job, writer, y, sums);
+    write_exactly(writer, y, sums, [&](std::int64_t sum) { return finished(sum, job.rounding); });
   }
 }
 
@@ -192,7 +196,7 @@ __global__ void __launch_bounds__(kWarpSize, 12) correlate_bands(const __grid_co
     // The vote tells the compiler that the warp stays together.
     if (__any_sync(kAllLanes, total > job.most_weight_in_f32)) {
       if constexpr (sizeof(Sample) == 2 && kIsSmall<Shape>) {
-        if (__all_sync(kAllLanes, total <= kMostWeightInI32)) {
+        if (__all_sync(kAllLanes, suits_i32(total, job.rounding))) {
           return Shape::template run<Sample, int>(job, weights, band, writer);
         }
       }

@@ -79,6 +79,7 @@ LANE_FN void correlate_along(const Job& job, const Path& path, const auto& prefe
 #pragma unroll
   for (int i = 0; i < F::kArea; ++i) weights[i] = shared_from(own_weight, i);
   const bool keeps_values = job.keeps_values;
+  [[maybe_unused]] const I32Finisher finish(job.in_f64);
   walk<Real, F::kHeight, Gait>(reader, path, prefetcher, [&](const auto& window, int rows_left) {
     Real sums[Gait::kRows][Reader::kRun]{};
 #pragma unroll
@@ -106,7 +107,7 @@ LANE_FN void correlate_along(const Job& job, const Path& path, const auto& prefe
       static_assert(Gait::kRows == 1);
       float values[Reader::kRun];
 #pragma unroll
-      for (int x = 0; x < Reader::kRun; ++x) values[x] = finished_in_f64(sums[0][x], job.in_f64);
+      for (int x = 0; x < Reader::kRun; ++x) values[x] = finish(sums[0][x]);
       writer.write(values, job.in_f32.truncates);
     }
   });
@@ -221,7 +222,7 @@ __global__ void __launch_bounds__(kThreads, kRunBlocks<F, kChannels>)
   }
   if (is_past_runs) return correlate_exactly<F>(job, path, sample, stencil.row_samples());
   if constexpr (sizeof(T) == 2) {
-    if (__all_sync(kAllLanes, total <= kMostWeightInI32))
+    if (__all_sync(kAllLanes, suits_i32(total, job.in_f64)))
       return correlate_run(static_cast<int>(weight));
   }
 #pragma unroll 1
