@@ -186,7 +186,8 @@ TEST(Convolve, EveryTotalOfWholeWeightsIsExactOnSixteenBits) {
           subject.options.window = {side, side};
           subject.options.divisor = total + 2;
           subject.options.keep_channels = 0;
-          Weights weights(side * side, total / (side * side));
+          const int each = total / (side * side);
+          Weights weights(side * side, each);
           weights[0] += total % (side * side);
           check_kernel_in_memory(subject, i32, weights);
         }
