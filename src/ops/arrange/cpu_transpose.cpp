@@ -143,12 +143,17 @@ void transpose_squares(const Plan& plan, const Rect& part) {
   const ConstPlane source = plan.source;  // Copies, which stores cannot alias.
   const Plane destination = plan.destination;
   const auto [left, top, width, whole_height] = part;
-  for (int down = 0; down < height; down += Step::kHeight) {
-    const int y = top + std::min(down, height - Step::kHeight);
+  // Squares that share lines of the source follow each other, before the cache drops those.
+  constexpr int kDeep = kBytes == 2 || kBytes == 4 ? kStripRows : Step::kHeight;
+  for (int first = 0; first < height; first += kDeep) {
+    const int end = std::min(first + kDeep, height);
     for (int across = 0; across < width; across += Step::kWidth) {
       const int x = left + std::min(across, width - Step::kWidth);
-      Step::transpose(source.row(x) + std::int64_t{y} * kBytes, source.stride,
-                      destination.row(y) + std::int64_t{x} * kBytes, destination.stride);
+      for (int down = first; down < end; down += Step::kHeight) {
+        const int y = top + std::min(down, height - Step::kHeight);
+        Step::transpose(source.row(x) + std::int64_t{y} * kBytes, source.stride,
+                        destination.row(y) + std::int64_t{x} * kBytes, destination.stride);
+      }
     }
   }
   if (height < whole_height)
@@ -199,7 +204,7 @@ Rect strip_of(const Rect& whole, int index, int count) {
 /// In the destination. Memory is quicker to read in long runs, and the cache in short ones.
 Size tile_size(int pixel_bytes, bool is_large) {
   if (pixel_bytes > 4) return {32, 32};
-  if (is_large) return {128, 256};
+  if (is_large) return pixel_bytes == 4 ? Size{32, 512} : Size{128, 256};
   return pixel_bytes == 1 ? Size{128, 128} : Size{64, 64};
 }
 
