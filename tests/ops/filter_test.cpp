@@ -341,8 +341,8 @@ TEST(BoxFilter, RoundsTheMeansOfLargeWindowsNextToTies) {
         return std::nearbyint(1.0 * (first + x) / area);
       });
       const FilterOptions options{.conventions = {Point{window.width / 2, window.height / 2}}};
-      const Trial trial{
-          {image}, {flat({kSteps, 1}, u8, 1, 0)}, [&](const Frame& f) { box(window)(f, options); }};
+      const Image before = flat({kSteps, 1}, u8, 1, 0);
+      const Trial trial{{image}, {before}, [&](const Frame& f) { box(window)(f, options); }};
       EXPECT_TRUE(same_bits(result_of(trial), wanted)) << window.width << ", " << level;
     }
   }
