@@ -187,6 +187,18 @@ TEST(Pointwise, AllBytesDivideExactly) {
   }
 }
 
+TEST(Pointwise, AllBytesMultiplyExactlyAtEveryShift) {
+  const Images images(all_values(u8), all_values(u8, true));
+  for (int shift = -1; shift <= 11; ++shift) {
+    const ArithmeticOptions options{.scale = std::ldexp(1, -shift)};
+    images.check(
+        [&](const Frame& f) {
+          combine(f.in[0], f.in[1], f.out[0], Combination::multiply, options, f.stream);
+        },
+        [&](auto a, auto b, int) { return a * b * options.scale; });
+  }
+}
+
 TEST(Pointwise, ExtremeDivisorsFollowIeee754) {
   for (const SampleType type : {i8, i32, f16}) {
     const Image source = row(type, {0, 1, -100, is_float(type) ? -0.0 : 7, 127});

@@ -133,7 +133,15 @@ LANE_FN Lanes<float> weigh_bytes(Lanes<std::uint32_t> pair, Lanes<std::int16_t> 
 
 #include "core/lanes/common.inc"
 
-// The rest moves samples between memory and lanes, and is for the CPU alone.
+// The rest is for the CPU alone.
+
+inline constexpr int kCacheLineBytes = 64;
+
+/// `select(mask, 0, x)`, without the blend that takes Intel's AVX2 three steps.
+template <class Mask, class V>
+LANE_FN V zero_where(Mask mask, V x) {
+  return hn::IfThenZeroElse(mask, x);
+}
 
 /// The sample of type T that starts `byte` bytes into each word.
 template <class T, class Word>

@@ -44,6 +44,21 @@ LANE_FN Lanes<std::uint8_t> bytes_by_vector(const Lanes<float> (&small)[4]) {
                                           hn::SetTableIndices(words, kOrder.data())));
 }
 
+/// Rounds and saturates to u8 or 16 bits, and stores one vector after another.
+template <class T>
+LANE_FN void store_rounded(const Lanes<float> (&small)[4], T* samples) {
+  if constexpr (sizeof(T) == 1) {
+    hn::StoreU(bytes_by_vector(small), Tag<T>{}, samples);
+  } else {
+    LANE_UNROLL
+    for (int v = 0; v < 4; v += 2) {
+      hn::StoreU(hn::OrderedDemote2To(Tag<T>{}, nearest_integers(small[v]),
+                                      nearest_integers(small[v + 1])),
+                 Tag<T>{}, samples + v * kLanes<float>);
+    }
+  }
+}
+
 }  // namespace pixact::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 

@@ -2,6 +2,7 @@
 // out once.
 #include <algorithm>
 #include <cstring>
+#include <utility>
 #include <vector>
 
 #include "core/threads.h"
@@ -42,6 +43,12 @@ class Shuffles {
     shuffles_.reserve(bytes / (kShuffleBytes / 2));
     while (last_load >= 0 && shuffled_bytes_ + kShuffleBytes <= bytes) {
       shuffled_bytes_ += add_shuffle(&offsets[shuffled_bytes_], last_load);
+    }
+    // One more shuffle may finish the bytes, by going back over some that are done.
+    if (shuffled_bytes_ > 0 && shuffled_bytes_ < bytes) {
+      const int done = std::exchange(shuffled_bytes_, bytes - kShuffleBytes);
+      shuffled_bytes_ += add_shuffle(&offsets[shuffled_bytes_], last_load);
+      if (shuffled_bytes_ < bytes) shuffles_.pop_back(), shuffled_bytes_ = done;
     }
     rest_.assign(offsets.begin() + shuffled_bytes_, offsets.end());
   }
@@ -112,10 +119,13 @@ class Runs {
     if (const Tag<std::uint8_t> d; step == kShuffleBytes) {
       constexpr int kBytes = kLanes<std::uint8_t>;
       const auto picks = hn::LoadDup128(d, picks_);
-      for (; done + kBytes <= bytes; done += kBytes) {
+      for (; done + kCacheLineBytes <= bytes; done += kCacheLineBytes) {
         prefetch();
-        const auto blocks = hn::ReverseBlocks(d, hn::LoadU(d, end - done - kBytes));
-        hn::StoreU(hn::TableLookupBytes(blocks, picks), d, out + done);
+        LANE_UNROLL
+        for (int i = 0; i < kCacheLineBytes; i += kBytes) {
+          const auto blocks = hn::ReverseBlocks(d, hn::LoadU(d, end - done - i - kBytes));
+          hn::StoreU(hn::TableLookupBytes(blocks, picks), d, out + done + i);
+        }
       }
     }
     const hn::Full128<std::uint8_t> d;
@@ -149,8 +159,12 @@ void gather_columns(const Plan& plan, int left, int right) {
   const arrange::Grid& grid = plan.columns.grid;
   const bool has_run = std::abs(grid.step) == 1 && grid.divisor == 1;
   const int run_left = grid.step < 0 ? left : -arrange::nearest_index(grid, 0);
-  const int begin = has_run ? std::clamp(run_left, left, right) : right;
-  const int end = has_run ? std::clamp(run_left + plan.source.width, begin, right) : right;
+  int begin = has_run ? std::clamp(run_left, left, right) : right;
+  int end = has_run ? std::clamp(run_left + plan.source.width, begin, right) : right;
+  // A margin that is shorter than a shuffle would move byte by byte, so it takes some of the run.
+  const int shortest = divide_up(kShuffleBytes, plan.pixel_bytes);
+  if (begin > left) begin = std::clamp(left + shortest, begin, end);
+  if (end < right) end = std::clamp(right - shortest, begin, end);
   const std::int64_t pixel_bytes = plan.pixel_bytes;
   const std::int64_t run_from = std::min(plan.columns(begin), plan.columns(end - 1)) * pixel_bytes;
   const std::int64_t run_bytes = (end - begin) * pixel_bytes;

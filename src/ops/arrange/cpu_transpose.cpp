@@ -21,7 +21,6 @@ namespace {
 using arrange::Plan;
 
 constexpr int kBlockBytes = 16;
-constexpr int kCacheLineBytes = 64;
 constexpr int kCachedBytes = 1 << 20;  // Smaller images gain nothing from prefetching.
 constexpr int kStripRows = 16;
 constexpr double kNanosecondsPerByte = 0.1;

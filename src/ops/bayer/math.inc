@@ -55,13 +55,11 @@ LANE_FN void estimate_at_colour(const Neighbours<V>& near, bool truncates, V& gr
 template <DemosaicMethod kMethod, class V>
 LANE_FN void estimate_at_green(const Neighbours<V>& near, bool truncates, V& of_row, V& of_column) {
   if constexpr (kMethod == DemosaicMethod::malvar) {
-    const V common = shift_left<3>(near.centre) + shift_left<1>(near.centre - near.diagonal);
-    of_row = share_of<4>(
-        common + shift_left<3>(near.beside) - shift_left<1>(near.far_beside) + near.far_stacked,
-        truncates);
-    of_column = share_of<4>(
-        common + shift_left<3>(near.stacked) - shift_left<1>(near.far_stacked) + near.far_beside,
-        truncates);
+    const V common = shift_left<2>(near.centre) + near.centre - near.diagonal;
+    const V along = common + shift_left<2>(near.beside) - near.far_beside;
+    const V down = common + shift_left<2>(near.stacked) - near.far_stacked;
+    of_row = share_of<4>(along + along + near.far_stacked, truncates);
+    of_column = share_of<4>(down + down + near.far_beside, truncates);
   } else {
     of_row = share_of<1>(near.beside, truncates);
     of_column = share_of<1>(near.stacked, truncates);

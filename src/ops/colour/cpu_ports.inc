@@ -45,7 +45,6 @@ struct RowPair {
 
 template <int kBytes>
 LANE_FN void prefetch_ahead(const void* data, std::int64_t ahead) {
-  constexpr int kCacheLineBytes = 64;
   LANE_UNROLL
   for (int byte = 0; byte < kBytes; byte += kCacheLineBytes) {
     __builtin_prefetch(static_cast<const std::byte*>(data) + ahead + byte);

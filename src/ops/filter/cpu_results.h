@@ -15,16 +15,8 @@ namespace pixact::HWY_NAMESPACE::filter_rows {
 /// Rounds values that are in the range of T.
 template <class T, class V>
 LANE_FN void store_block(const V (&values)[kBlockVectors], T* samples) {
-  constexpr bool kPacks = !kIsFloat<T> && std::is_same_v<Scalar<V>, float>;
-  if constexpr (kPacks && sizeof(T) == 1) {
-    hn::StoreU(bytes_by_vector(values), Tag<T>{}, samples);
-  } else if constexpr (kPacks) {
-    LANE_UNROLL
-    for (int v = 0; v < kBlockVectors; v += 2) {
-      hn::StoreU(hn::OrderedDemote2To(Tag<T>{}, nearest_integers(values[v]),
-                                      nearest_integers(values[v + 1])),
-                 Tag<T>{}, samples + v * kLanes<float>);
-    }
+  if constexpr (!kIsFloat<T> && std::is_same_v<Scalar<V>, float>) {
+    store_rounded(values, samples);
   } else {
     LANE_UNROLL
     for (int v = 0; v < kBlockVectors; ++v) {

@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <numbers>
 
+#include "core/lanes/cpu_rounding.h"
 #include "core/lanes/words.h"
 #include "ops/pointwise/plan.h"
 
@@ -21,7 +22,6 @@ using pointwise::Op;
 inline constexpr int kBlockStep = 64;  // Every vector divides it.
 inline constexpr int kBlockSamples = 768;
 inline constexpr int kPatternSamples = 3 * kBlockStep;  // Every period of constants divides it.
-inline constexpr int kCacheLineBytes = 64;
 
 template <class V>
 LANE_FN V from_bits(Words<V> words) {
@@ -172,20 +172,38 @@ inline bool finishes_in_one_pass(const pointwise::Finish<double>& finish) {
   return finish.for_nan == 0 && finish.rounding != Rounding::half_away;
 }
 
+/// Floats that become integers are made several vectors at a time, and packed into whole vectors.
+template <class Work, class Out>
+inline constexpr int kTogether = kIsFloat<Work> && !kIsFloat<Out> ? 4 : 1;
+
+/// Brings a number into the range of an int, as far as `store_rounded` needs that to saturate it.
+LANE_FN Lanes<float> bounded(Lanes<float> value) {
+  const auto limit = splat<Lanes<float>>(0x1p16F);
+  // On x86 a NaN passes, and becomes the lowest int, as does whatever is below that.
+  return HWY_ARCH_X86 ? hn::Min(limit, value) : at_most(at_least(value, hn::Neg(limit)), limit);
+}
+
 /// Results of the type that they were computed in are stored as they are.
 template <Op kOp, class Work, class Out>
-LANE_FN void store_vector(Lanes<Work> value, const pointwise::Finish<Work>& finish, Out* to) {
-  Words<Lanes<Work>> words[] = {bits_of(value)};
-  if constexpr (kIsFloat<Work> && kOp == Op::compare && !std::is_same_v<Out, Work>) {
-    words[0] = round_to<Out>(value);
-  } else if constexpr (kIsFloat<Work> && !kIsFloat<Out>) {
+LANE_FN void store_vectors(Lanes<Work> (&values)[kTogether<Work, Out>],
+                           const pointwise::Finish<Work>& finish, Out* to) {
+  if constexpr (kTogether<Work, Out> == 1) {
+    store_pixels<sizeof(Out)>({bits_of(values[0])}, reinterpret_cast<std::byte*>(to));
+  } else {
     // Saturating makes NaN the lowest value, which for an unsigned type is the right one.
     using Target = std::conditional_t<std::is_signed_v<Out>, Out, Work>;
-    if (kOp != Op::cast || std::is_signed_v<Out>) value = scaled<Target>(value, finish);
-    if (finish.rounding == Rounding::toward_zero) value = hn::Trunc(value);
-    words[0] = saturate_to<Out>(value);
+    if constexpr (kOp != Op::cast || std::is_signed_v<Out>) {
+      LANE_UNROLL
+      for (auto& value : values) value = scaled<Target>(value, finish);
+    }
+    if (finish.rounding == Rounding::toward_zero) {
+      LANE_UNROLL
+      for (auto& value : values) value = hn::Trunc(value);
+    }
+    LANE_UNROLL
+    for (auto& value : values) value = bounded(value);
+    store_rounded(values, to);
   }
-  store_pixels<sizeof(Out)>(words, reinterpret_cast<std::byte*>(to));
 }
 
 /// Asks for the samples that are needed a little later. The processor's own guesses stop at the end
@@ -204,6 +222,7 @@ template <Op kOp, class Work, class In = Work, class Out = Work>
 HWY_NOINLINE void map_block(const Block block, const Recipe<Work>& recipe) {
   const pointwise::Numbers<Work> numbers = recipe.numbers;  // Copies, which stores cannot alias.
   const pointwise::Finish<Work> finish = recipe.finish;
+  constexpr int kVectors = kTogether<Work, Out>;
   const int last_channel = recipe.last_channel;
   const bool has_other = block.b != nullptr;
   for (int first = 0, phase = block.phase; first < block.count; first += kBlockStep) {
@@ -214,16 +233,22 @@ HWY_NOINLINE void map_block(const Block block, const Recipe<Work>& recipe) {
     if (has_other) prefetch_ahead(b);
     prefetch_ahead(to);
 #pragma GCC unroll 2
-    for (int i = 0; i < kBlockStep; i += kLanes<Work>) {
-      const Work* constants = recipe.patterns[0] + phase + i;
-      const auto own = load_as<Work>(a + i);
-      const auto other = has_other ? load_as<Work>(b + i) : hn::Load(Tag<Work>{}, constants);
-      Operands<Work> in{own, other, constants, numbers, own, other};
-      if constexpr (pointwise::has_alpha(kOp)) {
-        in.first_alpha = alpha_in<Work>(a, i, last_channel);
-        in.second_alpha = alpha_in<Work>(b, i, last_channel);
+    for (int done = 0; done < kBlockStep; done += kVectors * kLanes<Work>) {
+      Lanes<Work> values[kVectors];
+      LANE_UNROLL
+      for (int v = 0; v < kVectors; ++v) {
+        const int i = done + v * kLanes<Work>;
+        const Work* constants = recipe.patterns[0] + phase + i;
+        const auto own = load_as<Work>(a + i);
+        const auto other = has_other ? load_as<Work>(b + i) : hn::Load(Tag<Work>{}, constants);
+        Operands<Work> in{own, other, constants, numbers, own, other};
+        if constexpr (pointwise::has_alpha(kOp)) {
+          in.first_alpha = alpha_in<Work>(a, i, last_channel);
+          in.second_alpha = alpha_in<Work>(b, i, last_channel);
+        }
+        values[v] = compute_vector<kOp>(in);
       }
-      store_vector<kOp, Work>(compute_vector<kOp>(in), finish, to + i);
+      store_vectors<kOp, Work>(values, finish, to + done);
     }
     phase = phase + kBlockStep == kPatternSamples ? 0 : phase + kBlockStep;
   }

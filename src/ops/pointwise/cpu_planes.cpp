@@ -33,7 +33,7 @@ void cast_rows(const pointwise::Numbers<float> numbers, const ConstPlane source,
         std::byte* to = first.row(y) + c * plane_stride + x * sizeof(Out);
         LANE_UNROLL
         for (int i = 0; i < kPixels; i += kLanes<float>) {
-          if (i * sizeof(Out) % blocks::kCacheLineBytes == 0) {
+          if (i * sizeof(Out) % kCacheLineBytes == 0) {
             __builtin_prefetch(to + i * sizeof(Out) + kPrefetchBytes, 1);
           }
           store_cast<Out>({blocks::load_as<float>(samples + i), numbers, c}, to + i * sizeof(Out));

@@ -1,6 +1,8 @@
 // The types and functions that are common enough for a loop of their own on the CPU.
 #include <pixact/logic.h>
 
+#include <cmath>
+
 #include "ops/pointwise/plan.h"
 
 #undef HWY_TARGET_INCLUDE
@@ -74,6 +76,45 @@ BlockMap<float> comparer_for(const Plan& plan) {
   return marks(1) ? compare_block<less_equal, true> : compare_block<less, true>;
 }
 
+/// Whether the plan multiplies two images of u8 and then shifts, as NPP's scale factors do, by so
+/// little that 16 bits hold the product with its rounding.
+bool is_shifted_product(const Plan& plan) {
+  constexpr int kLongestShift = 9;
+  const double shift = -std::logb(plan.finish.scale);
+  return plan.op == Op::multiply && plan.b.data != nullptr && is_type<uint8_t>(plan.source_type) &&
+         is_type<uint8_t>(plan.destination_type) && plan.finish.rounding == Rounding::nearest &&
+         plan.finish.offset == 0 && shift >= 0 && shift <= kLongestShift &&
+         std::ldexp(plan.finish.scale, static_cast<int>(shift)) == 1;
+}
+
+/// Floats would give the same exact results, half as many at a time.
+HWY_NOINLINE void multiply_and_shift(const Block block, const Recipe<float>& recipe) {
+  using Shorts = Lanes<uint16_t>;
+  const Tag<uint8_t> bytes;
+  const int shift = -std::ilogb(recipe.finish.scale);
+  const auto low_byte = splat<Shorts>(0xff);
+  const auto under_half = splat<Shorts>(((1 << shift) - 1) / 2);
+  const auto breaks_ties = splat<Shorts>(shift > 0 ? 1 : 0);
+  const auto rounded = [&](Shorts product) HWY_ATTR {
+    const Shorts is_odd = hn::ShiftRightSame(product, shift) & breaks_ties;
+    return hn::Min(hn::ShiftRightSame(product + under_half + is_odd, shift), low_byte);
+  };
+  for (int first = 0; first < block.count; first += kBlockStep) {
+    const auto* a = static_cast<const uint8_t*>(block.a) + first;
+    const auto* b = static_cast<const uint8_t*>(block.b) + first;
+    auto* to = static_cast<uint8_t*>(block.to) + first;
+    for (const uint8_t* samples : {a, b, static_cast<const uint8_t*>(to)}) prefetch_ahead(samples);
+    LANE_UNROLL
+    for (int i = 0; i < kBlockStep; i += kLanes<uint8_t>) {
+      const Shorts left = hn::BitCast(Tag<uint16_t>{}, hn::LoadU(bytes, a + i));
+      const Shorts right = hn::BitCast(Tag<uint16_t>{}, hn::LoadU(bytes, b + i));
+      const Shorts even = rounded((left & low_byte) * (right & low_byte));
+      const Shorts odd = rounded(shift_right<8>(left) * shift_right<8>(right));
+      hn::StoreU(hn::BitCast(bytes, even | shift_left<8>(odd)), bytes, to + i);
+    }
+  }
+}
+
 template <class In, class... Outs>
 bool choose_cast(const Plan& plan, BlockMap<float>& map) {
   return (choose<In, Outs, Op::cast>(plan, map) || ...);
@@ -84,6 +125,7 @@ bool choose_cast(const Plan& plan, BlockMap<float>& map) {
 BlockMap<float> single_pass_for(const Plan& plan) {
   using enum Op;
   if (plan.op == compare && plan.source_type == SampleType::f32) return comparer_for(plan);
+  if (is_shifted_product(plan)) return multiply_and_shift;
   BlockMap<float> map = nullptr;
   if constexpr (kHasExactInstructions) {  // Without them, arithmetic takes all the time.
     if (!finishes_in_one_pass(plan.finish)) return nullptr;

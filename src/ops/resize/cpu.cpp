@@ -29,7 +29,6 @@ namespace {
 
 #include "ops/resize/math.inc"
 
-using resizing::kCacheLineBytes;
 using resizing::kSamplesAtOnce;
 using resizing::Plan;
 using resizing::RowMaker;

@@ -58,7 +58,7 @@ void halve_rows(const ConstPlane source, const Plane destination) {
       const auto* from =
           reinterpret_cast<const std::uint8_t*>(source.row(2 * y)) + 2 * x * kChannels;
       LANE_UNROLL
-      for (int byte = 0; byte < 2 * kPixels * kChannels; byte += resizing::kCacheLineBytes) {
+      for (int byte = 0; byte < 2 * kPixels * kChannels; byte += kCacheLineBytes) {
         __builtin_prefetch(from + 2 * source.stride + byte, 0, 2);
         __builtin_prefetch(from + 3 * source.stride + byte, 0, 2);
       }

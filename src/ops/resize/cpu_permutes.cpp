@@ -3,6 +3,7 @@
 // Where that is slow, pixels of three or four channels are loaded into a block of four lanes each.
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstring>
 #include <memory>
 #include <vector>
@@ -28,7 +29,6 @@ namespace {
 #include "ops/resize/math.inc"
 
 using resizing::AxisTable;
-using resizing::kCacheLineBytes;
 using resizing::Plan;
 using V = Lanes<float>;
 
@@ -59,7 +59,9 @@ struct Rows {
   const std::byte* starts[kMaxTaps];
   float weights[kMaxTaps];
   float scale;
-  std::int64_t ahead;  ///< From each to a row that will be needed next.
+  /// The last source row of a later row, to be fetched. The second pass fetches the one above it,
+  /// so that memory never rests.
+  const std::byte* later;
 };
 
 template <class T>
@@ -69,10 +71,6 @@ struct RowSlots {
 
   LANE_FN void load(int tap, V (&samples)[kAtOnce]) const {
     const std::byte* from = rows.starts[tap + kFirstSummed<T>] + x * sizeof(T);
-    LANE_UNROLL
-    for (int byte = 0; byte < int{kGroup * sizeof(T)}; byte += kCacheLineBytes) {
-      __builtin_prefetch(from + rows.ahead + byte, 0, 2);
-    }
     LANE_UNROLL
     for (int i = 0; i < kAtOnce; ++i) samples[i] = load_samples<T>(from + i * kSamples * sizeof(T));
   }
@@ -94,6 +92,10 @@ HWY_NOINLINE void blend_rows(const Rows& shared_rows, int taps, const Chunk chun
   const Rows rows = shared_rows;  // A copy, which the stores cannot alias.
   for (int next = chunk.low; next < chunk.high; next += kGroup) {
     const int x = std::min(next, chunk.high - kGroup);
+    LANE_UNROLL
+    for (int byte = 0; byte < int{kGroup * sizeof(T)}; byte += kCacheLineBytes) {
+      __builtin_prefetch(rows.later + x * sizeof(T) + byte, 0, 2);
+    }
     V anchors[kAtOnce];
     V sums[kAtOnce];
     sum_slots<T, kTaps>(RowSlots<T>{rows, x}, taps, anchors, sums);
@@ -183,84 +185,75 @@ struct ColumnSlots {
   }
 };
 
-/// Rounds as `saturate_to` does. The values of an integer type are far inside the range of an int.
-template <class T>
-LANE_FN void narrow(const V (&values)[kAtOnce], T (&rows)[kAtOnce][kSamples]) {
-  if constexpr (std::is_same_v<T, std::uint8_t>) {
-    hn::Store(bytes_by_vector(values), Tag<T>{}, rows[0]);
-  } else if constexpr (std::is_same_v<T, float>) {
+using Destinations = std::array<std::byte*, kAtOnce>;
+using Sources = std::array<const std::byte*, kAtOnce>;
+
+/// The bytes of a destination row that a vector makes.
+template <class T, bool kIsPadded>
+constexpr int kVectorBytes = (kIsPadded ? kSamples / kBlockLanes * 3 : kSamples) * sizeof(T);
+
+/// Stores a vector of each row, from byte `at` on. The values of an integer type are far inside the
+/// range of an int. A padded pixel is stored whole, and the next replaces its fourth sample.
+template <class T, bool kIsPadded>
+LANE_FN void store_rows(const V (&values)[kAtOnce], const Destinations& rows, std::int64_t at) {
+  constexpr int kPiece = kIsPadded ? kBlockLanes : kSamples;
+  constexpr bool kPairsRows = kIsPadded && sizeof(T) == 2;  // Their pieces alternate.
+  HWY_ALIGN T samples[kAtOnce * kSamples];
+  if constexpr (kIsFloat<T>) {
     LANE_UNROLL
-    for (int row = 0; row < kAtOnce; ++row) hn::Store(values[row], Tag<T>{}, rows[row]);
-  } else {
+    for (int row = 0; row < kAtOnce; ++row)
+      hn::Store(values[row], Tag<T>{}, samples + row * kSamples);
+  } else if constexpr (kPairsRows) {
     LANE_UNROLL
     for (int row = 0; row < kAtOnce; row += 2) {
-      hn::Store(hn::OrderedDemote2To(Tag<T>{}, nearest_integers(values[row]),
+      hn::Store(hn::ReorderDemote2To(Tag<T>{}, nearest_integers(values[row]),
                                      nearest_integers(values[row + 1])),
-                Tag<T>{}, rows[row]);
+                Tag<T>{}, samples + row * kSamples);
     }
+  } else {
+    store_rounded(values, samples);
   }
-}
-
-using Destinations = std::array<std::byte*, kAtOnce>;
-
-/// Stores the pixels of three channels that start at lane `x`. Each but the last vector of a row
-/// stores whole blocks, whose fourth samples the next pixels replace.
-template <class T>
-LANE_FN void store_padded(const T (&rows)[kAtOnce][kSamples], int x, int samples,
-                          const Destinations& destinations) {
-  constexpr std::size_t kPixelBytes = 3 * sizeof(T);
   LANE_UNROLL
-  for (int row = 0; row < kAtOnce; ++row) {
-    std::byte* to = destinations[row] + x / kBlockLanes * kPixelBytes;
-    LANE_UNROLL
-    for (int lane = 0; lane < kSamples; lane += kBlockLanes, to += kPixelBytes) {
-      if (x + kSamples < samples) [[likely]] {
-        std::memcpy(to, rows[row] + lane, kBlockLanes * sizeof(T));
-      } else if (x + lane < samples) {
-        std::memcpy(to, rows[row] + lane, kPixelBytes);
-      }
-    }
+  for (int i = 0; i < kAtOnce * kSamples; i += kPiece) {
+    const int row = kPairsRows ? i / (2 * kSamples) * 2 + i / kPiece % 2 : i / kSamples;
+    const int piece = kPairsRows ? i % (2 * kSamples) / (2 * kPiece) : i % kSamples / kPiece;
+    std::memcpy(rows[row] + at + piece * 3 * sizeof(T), samples + i, kPiece * sizeof(T));
   }
 }
 
-/// `ahead` leads from each destination to a row that will be written next.
-template <class T, int kTaps, int kVectors>
+/// Makes the chunk's vectors, at the start of each destination. `ahead` leads from there to a row
+/// that will be written next, and `later` will be read.
+template <class T, int kTaps, int kVectors, bool kIsPadded>
 HWY_NOINLINE void blend_columns(const Columns& columns, const Chunk chunk, const Kept& kept,
-                                const Destinations destinations, std::int64_t ahead) {
+                                const Destinations destinations, std::int64_t ahead,
+                                const Sources later) {
   const int taps = kTaps == kFewTaps ? columns.taps : kTaps;
-  const int samples = columns.samples;
-  const bool is_padded = columns.is_padded;
-  const Scales* scales = columns.scales.data();
+  const Scales* scales = &columns.scales[chunk.first_vector];
   ColumnSlots<T, kVectors> slots{&columns.slots[chunk.first_vector * taps],
                                  &columns.starts[chunk.first_vector * taps], kept[0], chunk.low};
-  for (int vector = chunk.first_vector; vector < chunk.end_vector; ++vector) {
+  constexpr std::int64_t kBytes = kVectorBytes<T, kIsPadded>;
+  // Rows take turns to be fetched, as often as they reach a new cache line.
+  constexpr int kFetched = std::bit_ceil(divide_up<unsigned>(kAtOnce * kBytes, kCacheLineBytes));
+  Sources results;
+  for (int row = 0; row < kAtOnce; ++row) results[row] = destinations[row] + ahead;
+  const std::int64_t end = (chunk.end_vector - chunk.first_vector) * kBytes;
+  for (std::int64_t at = 0, turn = 0; at < end; at += kBytes, turn += kFetched) {
+    LANE_UNROLL
+    for (int i = 0; i < kFetched; ++i) {
+      __builtin_prefetch(later[turn % kAtOnce + i] + *slots.starts * sizeof(T), 0, 2);
+      __builtin_prefetch(results[turn % kAtOnce + i] + at, 1);
+    }
     V anchors[kAtOnce];
     V values[kAtOnce];
     sum_slots<T, kTaps>(slots, taps, anchors, values);
     slots.slots += taps;
     slots.starts += taps;
-    const V scale = hn::Load(Tag<float>{}, scales[vector].lanes);
+    const V scale = hn::Load(Tag<float>{}, scales++->lanes);
     LANE_UNROLL
     for (int row = 0; row < kAtOnce; ++row) {
       values[row] = finish_columns<T>(values[row], anchors[row], scale, 1);
     }
-    HWY_ALIGN T rows[kAtOnce][kSamples];
-    narrow(values, rows);
-    const int x = vector * kSamples;
-    const int sample = kVectors == kByPixels && is_padded ? x / kBlockLanes * 3 : x;
-    for (std::byte* row : destinations) __builtin_prefetch(row + ahead + sample * sizeof(T), 1);
-    if (kVectors == kByPixels && is_padded) {
-      store_padded(rows, x, samples, destinations);
-    } else if (x + kSamples <= samples) [[likely]] {
-      LANE_UNROLL
-      for (int row = 0; row < kAtOnce; ++row) {
-        std::memcpy(destinations[row] + x * sizeof(T), rows[row], sizeof rows[row]);
-      }
-    } else {
-      for (int row = 0; row < kAtOnce; ++row) {
-        std::memcpy(destinations[row] + x * sizeof(T), rows[row], (samples - x) * sizeof(T));
-      }
-    }
+    store_rows<T, kIsPadded>(values, destinations, at);
   }
 }
 
@@ -268,34 +261,40 @@ struct Resizer {
   Columns columns;
   AxisTable<float> down;
   int row_taps;
+  std::int64_t row_bytes;
+  int vector_bytes = 0;
   void (*first_pass)(const Rows&, int taps, Chunk, float* kept) = nullptr;
-  void (*second_pass)(const Columns&, Chunk, const Kept&, Destinations,
-                      std::int64_t ahead) = nullptr;
+  void (*second_pass)(const Columns&, Chunk, const Kept&, Destinations, std::int64_t ahead,
+                      Sources later) = nullptr;
 
   Resizer(const Plan& plan, bool is_anchored)
       : columns(plan, is_anchored),
         down(plan.rows, plan.destination.height, is_anchored),
-        row_taps(plan.rows.taps) {}
+        row_taps(plan.rows.taps),
+        row_bytes(std::int64_t{plan.destination.width} * plan.channels * sample_bytes(plan.type)) {}
 
   template <class T>
   void choose_passes(bool by_pixels) {
     first_pass = row_taps == 2 ? blend_rows<T, 2> : blend_rows<T, kFewTaps>;
-    second_pass = columns.reach <= kSamples ? second_pass_for<T, 1>() : second_pass_for<T, 2>();
     if constexpr (kAnchored<T>) {
-      if (by_pixels) second_pass = second_pass_for<T, kByPixels>();
+      if (columns.is_padded) return choose_second_pass<T, kByPixels, true>();
+      if (by_pixels) return choose_second_pass<T, kByPixels>();
     }
+    columns.reach <= kSamples ? choose_second_pass<T, 1>() : choose_second_pass<T, 2>();
   }
 
-  template <class T, int kVectors>
-  [[nodiscard]] auto second_pass_for() const {
-    return columns.taps == 2 ? blend_columns<T, 2, kVectors> : blend_columns<T, kFewTaps, kVectors>;
+  template <class T, int kVectors, bool kIsPadded = false>
+  void choose_second_pass() {
+    second_pass = columns.taps == 2 ? blend_columns<T, 2, kVectors, kIsPadded>
+                                    : blend_columns<T, kFewTaps, kVectors, kIsPadded>;
+    vector_bytes = kVectorBytes<T, kIsPadded>;
   }
 
   [[nodiscard]] Rows rows_of(int y, const ConstPlane& source, int first) const {
     const auto& window = down.windows[y];
     const int later =
         down.windows[std::min<std::size_t>(y + kAtOnce, down.windows.size() - 1)].first;
-    Rows rows{{}, {}, window.scale, (later - window.first) * source.stride};
+    Rows rows{{}, {}, window.scale, source.row(later + row_taps - 1 - first)};
     for (int slot = 0; slot < row_taps; ++slot) {
       const int tap = tap_in<float>(slot, window.anchor);
       rows.starts[slot] = source.row(window.first + tap - first);
@@ -304,23 +303,42 @@ struct Resizer {
     return rows;
   }
 
+  /// The last vector of a row may store past its end, so it goes through a copy.
+  void make_columns(Chunk chunk, const Kept& kept, Destinations rows, std::int64_t ahead,
+                    const Sources& later) const {
+    const int last = static_cast<int>(columns.scales.size()) - 1;
+    const bool ends_row = chunk.end_vector > last;
+    chunk.end_vector = std::min(chunk.end_vector, last);
+    Destinations starts = rows;
+    for (std::byte*& start : starts) start += std::int64_t{chunk.first_vector} * vector_bytes;
+    second_pass(columns, chunk, kept, starts, ahead, later);
+    if (!ends_row) return;
+    std::byte spare[kAtOnce][sizeof(V)];
+    second_pass(columns, {last, last + 1, chunk.low, chunk.high}, kept,
+                {spare[0], spare[1], spare[2], spare[3]}, 0, later);
+    const std::int64_t done = std::int64_t{last} * vector_bytes;
+    for (int i = 0; i < kAtOnce; ++i) std::memcpy(rows[i] + done, spare[i], row_bytes - done);
+  }
+
   /// Rows past the end repeat the last.
   void make(const ConstPlane& source, int first, const Plane& destination, int top) const {
     HWY_ALIGN Kept kept = {};
     for (int y = 0; y < destination.height; y += kAtOnce) {
       std::array<Rows, kAtOnce> rows;
       Destinations destinations;
+      Sources later;
       for (int i = 0; i < kAtOnce; ++i) {
         const int row = std::min(y + i, destination.height - 1);
         rows[i] = rows_of(top + row, source, first);
         destinations[i] = destination.row(row);
+        later[i] = rows[i].later - source.stride;
       }
       // Rows past the end are another thread's.
       const std::int64_t ahead =
           y + kAtOnce < destination.height ? kAtOnce * destination.stride : 0;
       for (const Chunk& chunk : columns.chunks) {
         for (int i = 0; i < kAtOnce; ++i) first_pass(rows[i], row_taps, chunk, kept[i]);
-        second_pass(columns, chunk, kept, destinations, ahead);
+        make_columns(chunk, kept, destinations, ahead, later);
       }
     }
   }

@@ -39,9 +39,16 @@ LANE_FN void add_tap(const Taps& taps, int tap, const V (&anchors)[kCount], V (&
   LANE_UNROLL
   for (int i = 0; i < kCount; ++i) {
     const V weight = in_lanes<V>(taps.weight(tap, i));
-    const V sum = fused(weight, kAnchored<T> ? samples[i] - anchors[i] : samples[i], sums[i]);
+    const V term = kAnchored<T> ? samples[i] - anchors[i] : samples[i];
     // 0 times a NaN or an infinity would spoil a pixel that does not depend on it.
-    sums[i] = kIsFloat<T> ? select(weight == splat<V>(0), sums[i], sum) : sum;
+    const auto is_idle = weight == splat<V>(0);
+    if constexpr (!kIsFloat<T>) {
+      sums[i] = fused(weight, term, sums[i]);
+    } else if constexpr (std::is_arithmetic_v<V>) {
+      sums[i] = select(is_idle, sums[i], fused(weight, term, sums[i]));
+    } else {  // The same, by adding -0. A vector is quicker to clear than to blend.
+      sums[i] = fused(select(is_idle, splat<V>(-0.0), weight), zero_where(is_idle, term), sums[i]);
+    }
   }
 }
 

@@ -9,7 +9,6 @@ namespace pixact::resizing {
 
 /// A multiple of this many rows wastes no lanes.
 inline constexpr int kBandRows = 16;
-inline constexpr int kCacheLineBytes = 64;
 
 /// Makes the destination's rows from `top` on. `source` holds the source's from `first` on, as far
 /// as they are needed. Any number of threads may call it at once.

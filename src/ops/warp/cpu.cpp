@@ -24,7 +24,6 @@ using warp::Plan;
 
 constexpr int kMaxPixelBytes = sizeof(Plan::fill);
 constexpr int kMaxRecordBytes = 6 * 6 * kMaxPixelBytes;
-constexpr int kCacheLineBytes = 64;
 constexpr int kBatchRecordBytes = 16 << 10;  // Leaves room for the source in the first-level cache.
 
 struct Tile {
