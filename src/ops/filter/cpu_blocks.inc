@@ -39,18 +39,11 @@ struct RunningSums {
     }
   }
 
-  /// Rounds the sums, and adds `others` to them unless that is null.
-  LANE_FN void store(Sum* to, const Sum* others = nullptr) const {
-    LANE_UNROLL
-    for (int i = 0; i < kParts; ++i) {
-      hn::Vec<decltype(kPart)> sums;
-      if constexpr (kParts == 1) {
-        sums = parts[i];
-      } else {
-        sums = hn::DemoteTo(kPart, parts[i]);
-      }
-      if (others != nullptr) sums += hn::Load(kPart, others + i * kLanes<double>);
-      hn::Store(sums, kPart, to + i * kLanes<double>);
+  [[nodiscard]] LANE_FN Lanes<Sum> rounded() const {
+    if constexpr (kParts == 1) {
+      return parts[0];
+    } else {
+      return hn::Combine(Tag<Sum>{}, hn::DemoteTo(kPart, parts[1]), hn::DemoteTo(kPart, parts[0]));
     }
   }
 
@@ -84,10 +77,23 @@ class RowGroup {
 
   /// Takes the sums of kRows of the source's columns, from x on, in each row.
   LANE_FN void set_columns(int x, const Sum (&square)[kRows][kRows]) {
-    transpose(square[0], kRows, column(x), kRows);
+    transpose(square[0], column(x), kRows * sizeof(Sum));
   }
 
-  HWY_NOINLINE HWY_FLATTEN void sum_across() {
+  /// Rows that will soon be read or written.
+  struct Soon {
+    const std::byte* rows[kRows];
+    std::ptrdiff_t sample_bytes;
+
+    /// The rows take turns, so a call for each sample fetches all of them.
+    LANE_FN void fetch(std::size_t sample) const {
+      __builtin_prefetch(rows[sample % kRows] + sample * sample_bytes, 0, 2);
+    }
+  };
+
+  /// Conversions bound it, so it has time to divide the sums and to fetch rows for other steps.
+  HWY_NOINLINE HWY_FLATTEN void sum_across(Sum divisor, const Soon sources, const Soon results) {
+    const Tag<Sum> d;
     const std::ptrdiff_t step = stencil_.channels;
     const int length = stencil_.window.width;
     const int width = stencil_.destination.width;
@@ -99,31 +105,35 @@ class RowGroup {
         RunningSums<Sum> tail;
         for (int i = length - 1; i >= count; --i) tail.add(columns[i * step]);
         for (int i = count - 1; i >= 0; --i) {
+          sources.fetch(first + i * step);
           tail.add(columns[i * step]);
-          tail.store(windows + i * step * kRows);
+          hn::Store(tail.rounded(), d, windows + i * step * kRows);
         }
         RunningSums<Sum> head;
         for (int i = 0; i < count; ++i) {
+          results.fetch(first + i * step);
           if (i > 0) head.add(columns[(length - 1 + i) * step]);
-          head.store(windows + i * step * kRows, windows + i * step * kRows);
+          Sum* window = windows + i * step * kRows;
+          hn::Store((head.rounded() + hn::Load(d, window)) / hn::Set(d, divisor), d, window);
         }
       }
     }
   }
 
   /// Gives the sums of `count` windows of each row, from sample `first` on.
-  template <int kPitch>
-  HWY_NOINLINE HWY_FLATTEN void get_windows(int first, int count, Sum (&rows)[kRows][kPitch]) {
-    for (int x = 0; x < count; x += kRows)
-      transpose(windows_.data() + std::ptrdiff_t{first + x} * kRows, kRows, rows[0] + x, kPitch);
+  HWY_NOINLINE HWY_FLATTEN void get_windows(int first, int count, std::byte* rows,
+                                            std::int64_t stride) {
+    for (std::ptrdiff_t x = 0; x < count; x += kRows) {
+      transpose(windows_.data() + (first + x) * kRows, rows + x * sizeof(Sum), stride);
+    }
   }
 
  private:
   Sum* column(std::ptrdiff_t x) { return columns_.data() + x * kRows; }
 
-  static LANE_FN void transpose(const Sum* from, int from_pitch, Sum* to, int to_pitch) {
-    transpose_square(Tag<Sum>{}, reinterpret_cast<const std::byte*>(from), from_pitch * sizeof(Sum),
-                     reinterpret_cast<std::byte*>(to), to_pitch * sizeof(Sum));
+  static LANE_FN void transpose(const Sum* square, void* to, std::int64_t stride) {
+    transpose_square(Tag<Sum>{}, reinterpret_cast<const std::byte*>(square), kRows * sizeof(Sum),
+                     static_cast<std::byte*>(to), stride);
   }
 
   const Stencil& stencil_;
@@ -155,7 +165,7 @@ class BlockSums {
       const int count = std::min(kRows, bottom_ - y);
       for (; block < y + count; block += length_) sum_tails(block);
       sum_down(y, count);
-      group_.sum_across();
+      sum_across(y);
       write(y, count);
     }
   }
@@ -195,7 +205,7 @@ class BlockSums {
         RunningSums<Sum> sums(totals + x);
         for (int i = 0; i < count; ++i) {
           add_samples(sums, from[i], x, width);
-          sums.store(to[i] + x);
+          hn::Store(sums.rounded(), Tag<Sum>{}, to[i] + x);
         }
         sums.save(totals + x);
       }
@@ -220,21 +230,38 @@ class BlockSums {
         } else {
           add_samples(heads, entering[i], x, width);
         }
-        heads.store(square[i], tails[i] + x);
+        hn::Store(heads.rounded() + hn::Load(Tag<Sum>{}, tails[i] + x), Tag<Sum>{}, square[i]);
       }
       heads.save(totals + x);
       group_.set_columns(x, square);
     }
   }
 
+  void sum_across(int top) {
+    typename RowGroup<Sum>::Soon sources{{}, sizeof(T)};
+    auto results = sources;
+    for (int i = 0; i < kRows; ++i) {
+      sources.rows[i] = reinterpret_cast<const std::byte*>(rows_[top + kRows + i + length_ - 1]);
+      results.rows[i] = plan_.stencil.destination.row(top + i);
+    }
+    group_.sum_across(kIsFloat<T> ? plan_.finish.divisor : 1, sources, results);
+  }
+
   HWY_NOINLINE void write(int top, int rows) {
     constexpr int kStripSamples = 256;
     const Stencil& stencil = plan_.stencil;
-    const Finish<Sum> finish = plan_.finish.as<Sum>();
+    Finish<Sum> finish = plan_.finish.as<Sum>();
+    if (kIsFloat<T>) finish.divisor = 1;
+    int first = 0;
+    if (std::is_same_v<T, Sum> && rows == kRows && stencil.keep_channels == 0) {
+      first = stencil.row_samples() / kRows * kRows;
+      group_.get_windows(0, first, stencil.destination.row(top), stencil.destination.stride);
+      if (first == stencil.row_samples()) return;
+    }
     HWY_ALIGN Sum sums[kRows][kStripSamples]{};
-    for (int first = 0; first < stencil.row_samples(); first += kStripSamples) {
+    for (; first < stencil.row_samples(); first += kStripSamples) {
       const int count = std::min(kStripSamples, stencil.row_samples() - first);
-      group_.get_windows(first, count, sums);
+      group_.get_windows(first, count, reinterpret_cast<std::byte*>(sums), sizeof sums[0]);
       for (int y = 0; y < rows; ++y) {
         write_results<T>(stencil, finish, top + y, first, count,
                          [&](std::ptrdiff_t x, Lanes<Sum>(&block)[kBlockVectors]) HWY_ATTR {

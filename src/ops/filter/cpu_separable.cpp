@@ -24,7 +24,11 @@ constexpr int kBandRows = HWY_TARGET == HWY_AVX3 ? 8 : 6;
 /// Short strips let the reading of one overlap the writing of the last, which matters more for wide
 /// samples. Long ones repay their start.
 template <class T>
-constexpr int kStripSamples = sizeof(T) == 1 ? 640 : 256;
+constexpr int kStripSamples = sizeof(T) == 1   ? 640
+                              : sizeof(T) == 2 ? 256
+                                               : 128;
+/// How far ahead memory is fetched. A whole band ahead would overflow a small second cache.
+constexpr int kStripsAhead = 2;
 constexpr int kGatheredColumns = 64;
 constexpr double kNanosecondsPerTap = 0.03;
 
@@ -68,11 +72,12 @@ class Bands {
 
   void run(int top) {
     for (std::size_t i = 0; i < rows_.size(); ++i) rows_[i] = source_[top + static_cast<int>(i)];
-    for (int i = 0; i < kBandRows; ++i)
-      next_rows_[i] = source_[top + static_cast<int>(rows_.size()) + i];
+    const int turn = std::max(divide_up(stencil_.row_samples(), strip_) - kStripsAhead, 0) * strip_;
+    look_ahead(top, kStripsAhead * strip_);
     const int height = std::min(kBandRows, stencil_.destination.height - top);
     for (int first = 0; first < stencil_.row_samples(); first += strip_) {
       const int count = std::min(strip_, stencil_.row_samples() - first);
+      if (first == turn) look_ahead(top + kBandRows, -turn);
       sum_down(down_, 0, first, count + stencil_.halo(), sums_.data());
       if (finish_.centre != 0) {
         static constexpr Real kOne[]{1};
@@ -88,6 +93,9 @@ class Bands {
   using Weights = std::span<const Real>;
   static constexpr Tag<Real> kTag{};
   static constexpr int kStep = kLanes<Real>;
+  /// The passes fetch a later strip. Memory bounds wide samples, and must not
+  /// rest during the first, which therefore takes this many of the rows.
+  static constexpr int kRowsFetchedDown = sizeof(T) >= 4 ? kBandRows / 2 : 0;
 
   /// Calls `body<kTaps>()`, where 0 stands for any number. The commonest filters get loops of their
   /// own.
@@ -98,6 +106,14 @@ class Bands {
       if (taps == 5) return body.template operator()<5>();
     }
     body.template operator()<0>();
+  }
+
+  /// The strips to fetch lie in the band at `top`, that many samples after those being made.
+  void look_ahead(int top, int samples) {
+    for (int i = 0; i < kBandRows; ++i) {
+      next_rows_[i] = source_[top + stencil_.window.height - 1 + i] + samples;
+      next_results_[i] = reinterpret_cast<T*>(stencil_.destination.row(top + i)) + samples;
+    }
   }
 
   /// Sums `count` columns from `first` on, down from the band's row `top`.
@@ -142,6 +158,10 @@ class Bands {
     for (int next = 0; next < count; next += kStep) {
       const int x = std::min(next, count - kStep);
       const std::ptrdiff_t column = first + x;
+      LANE_UNROLL
+      for (int row = 0; row < kRowsFetchedDown; ++row) {
+        __builtin_prefetch(next_rows_[row] + column, 0, 2);
+      }
       V run[kBandRows][1];
       weigh_run(
           weights.data(), weights.size(),
@@ -157,13 +177,12 @@ class Bands {
 
   /// Into the second cache.
   static LANE_FN void fetch_block(const T* samples) {
-    constexpr int kLineSamples = 64 / sizeof(T);
+    constexpr int kLineSamples = kCacheLineBytes / sizeof(T);
     LANE_UNROLL
     for (int i = 0; i < kBlockVectors * kStep; i += kLineSamples)
       __builtin_prefetch(samples + i, 0, 2);
   }
 
-  /// It also fetches the next band's part of the strip, since it reads nothing else from memory.
   template <int kTaps>
   HWY_NOINLINE HWY_FLATTEN void sum_across(int top, int height, int first, int count) {
     const Taps<Real, kTaps> weights(across_);
@@ -173,10 +192,9 @@ class Bands {
       const Real* columns = sums_.data() + row * pitch_;
       const Real* centres = finish_.centre != 0 ? centres_.data() + row * pitch_ : nullptr;
       const T* next_samples = next_rows_[row] + first;
-      const T* next_results =
-          reinterpret_cast<T*>(stencil_.destination.row(top + row + kBandRows)) + first;
+      const T* next_results = next_results_[row] + first;
       const auto sums_at = [&](std::ptrdiff_t x, V(&sums)[kBlockVectors]) HWY_ATTR {
-        fetch_block(next_samples + x);
+        if (row >= kRowsFetchedDown) fetch_block(next_samples + x);
         fetch_block(next_results + x);
         V run[1][kBlockVectors];
         weigh_run(
@@ -210,7 +228,8 @@ class Bands {
   Buffer<Real> sums_;
   Buffer<Real> centres_;
   std::vector<const T*> rows_;
-  std::array<const T*, kBandRows> next_rows_{};  // Those that the next band adds.
+  std::array<const T*, kBandRows> next_rows_{};  // Those that a band adds to the one before.
+  std::array<const T*, kBandRows> next_results_{};
   std::vector<T> gathered_;
   std::vector<const T*> gathered_rows_;
 };
