@@ -122,6 +122,20 @@ TEST(Colour, EveryRearrangementKeepsItsSamples) {
   }
 }
 
+TEST(Colour, ChromaSplitsAndMergesAtEveryWidth) {
+  Random random;
+  for (const Format& from : std::span(kFormats).subspan(6)) {
+    for (const Format& to : std::span(kFormats).subspan(6)) {
+      if ((from.packing == semi_planar) == (to.packing == semi_planar)) continue;
+      for (const int width : {63, 128, 129, 387}) {
+        MixCase each({width, random.between(1, 5)}, from, u8, to, u8, random);
+        each.to.swapped = false;
+        each.check();
+      }
+    }
+  }
+}
+
 TEST(Colour, LongRowsAndManyRowsMixAsDefined) {
   Random random;
   for (const Size size : {Size{33'001, 3}, Size{2'051, 301}, Size{1, 530'001}}) {

@@ -103,8 +103,9 @@ LANE_FN void convert_group(const colour::Plan& plan, const Transform& how, const
 
 /// Converts the whole vectors that cover `width` pixels.
 template <class Route, class Transform>
-HWY_NOINLINE void convert_vectors(const Plan& plan, const void* transform, const float* table,
-                                  const RowPair& shared_pair, int width) {
+HWY_NOINLINE void convert_vectors(const Plan& shared_plan, const void* transform,
+                                  const float* table, const RowPair& shared_pair, int width) {
+  const Held<Transform, Plan> plan = shared_plan;
   const Held<Transform, Transform> how = *static_cast<const Transform*>(transform);
   const Held<Transform, RowPair> pair = shared_pair;
   const int together = (Route::kTo & colour::kHalved) != 0 ? pair.rows : 1;
@@ -124,8 +125,9 @@ HWY_NOINLINE void convert_vectors(const Plan& plan, const void* transform, const
 
 /// The same from planes with subsampled chroma, whose share of the sums serves both rows of 4:2:0.
 template <class Route>
-HWY_NOINLINE void decode_vectors(const Plan& plan, const void* transform, const float* /*table*/,
-                                 const RowPair& pair, int width) {
+HWY_NOINLINE void decode_vectors(const Plan& shared_plan, const void* transform,
+                                 const float* /*table*/, const RowPair& pair, int width) {
+  const Plan plan = shared_plan;
   constexpr int kPixels = Route::kPixels;
   const auto matrix = *static_cast<const colour::Matrix<false>*>(transform);
   const int sharing = std::min(1 + plan.source.planes[1].y_shift, pair.rows);
@@ -151,6 +153,36 @@ HWY_NOINLINE void decode_vectors(const Plan& plan, const void* transform, const 
           pixels[p][c] = fused(luma[p], splat<Real>(matrix.rows[c][0]), shares[p / 2][c]);
         }
         write_group<std::uint8_t, Route::kTo>(plan, port, row, false, pixels);
+      }
+    }
+  }
+}
+
+/// Between planar and semi-planar u8 that share their subsampling, where no sample changes.
+HWY_NOINLINE void move_vectors(const Plan& plan, const void* /*transform*/, const float* /*table*/,
+                               const RowPair& pair, int width) {
+  const Tag<std::uint8_t> d;
+  const int samples = round_up(divide_up(width, 2), kLanes<std::uint8_t>);  // Of each chroma.
+  const bool splits = plan.source.layout == colour::kSemiPlanar;
+  const int blue = plan.source.swapped ? 2 : 1;
+  for (int row = 0; row < pair.rows; ++row) {
+    std::memcpy(pair.destination[0][row], pair.source[0][row], 2 * std::size_t(samples));
+    if (row == 1 && plan.source.planes[1].y_shift != 0) break;
+    const auto from = [&](int plane) {
+      return reinterpret_cast<const std::uint8_t*>(pair.source[plane][row]);
+    };
+    const auto to = [&](int plane) {
+      return reinterpret_cast<std::uint8_t*>(pair.destination[plane][row]);
+    };
+    for (int x = 0; x < samples; x += kLanes<std::uint8_t>) {
+      if (splits) {
+        Lanes<std::uint8_t> chroma[2];
+        hn::LoadInterleaved2(d, from(1) + 2 * x, chroma[0], chroma[1]);
+        hn::StoreU(chroma[0], d, to(blue) + x);
+        hn::StoreU(chroma[1], d, to(3 - blue) + x);
+      } else {
+        hn::StoreInterleaved2(hn::LoadU(d, from(1) + x), hn::LoadU(d, from(2) + x), d,
+                              to(1) + 2 * x);
       }
     }
   }
@@ -262,6 +294,10 @@ struct Runner {
       kernel.convert = decode_vectors<Route>;
     } else {
       kernel.convert = convert_vectors<Route, Transform>;
+    }
+    if (std::is_same_v<Transform, colour::Unchanged> &&
+        plan.source.planes[1].y_shift == plan.destination.planes[1].y_shift) {
+      return run_kernel(plan, {move_vectors, nullptr, nullptr, 2 * kLanes<std::uint8_t>}, 0.05);
     }
     run_kernel(plan, kernel, pixel_nanoseconds);
   }
