@@ -141,30 +141,40 @@ TEST(Resize, EveryKernelMatchesTheReferenceAcrossTiles) {
   }
 }
 
+/// Resizes three planes together, which lie out of order in one image.
+void check_planes(Size from, Size to, SampleType type, Resampling filter, Random& random) {
+  const ResizeOptions options{filter, false};
+  const Image stacked = noise({from.width, 3 * from.height}, type, 1, random);
+  const Image before = flat({to.width, 3 * to.height}, type, 1, 3);
+  const auto planes_of = [](auto view) {
+    const auto third = [&](int i) {
+      return view.region({0, i * view.height / 3, view.width, view.height / 3});
+    };
+    return std::array{third(1), third(2), third(0)};
+  };
+  const Image result = result_of({{stacked}, {before}, [&](const Frame& f) {
+                                    stretching::resize_planes(
+                                        planes_of(f.in[0]), planes_of(f.out[0]), options, f.stream);
+                                  }});
+  for (int i = 0; i < 3; ++i) {
+    EXPECT_TRUE(same_bits(planes_of(result.view())[i],
+                          resized(clone(planes_of(stacked.view())[i], Memory::host), to, options)));
+  }
+}
+
 TEST(Resize, EveryPlaneHasTheBitsOfItsOwnResize) {
   Random random;
   for (const SampleType type : {u8, u16, f32}) {
     for (const Resampling filter : {nearest, linear, cubic}) {
-      const ResizeOptions options{filter, false};
-      const Image stacked = noise({300, 3 * 20}, type, 1, random);
-      const Image before = flat({201, 3 * 13}, type, 1, 3);
-      const auto planes_of = [](auto view) {
-        const auto third = [&](int i) {
-          return view.region({0, i * view.height / 3, view.width, view.height / 3});
-        };
-        return std::array{third(1), third(2), third(0)};
-      };
-      const Image result = result_of(
-          {{stacked}, {before}, [&](const Frame& f) {
-             stretching::resize_planes(planes_of(f.in[0]), planes_of(f.out[0]), options, f.stream);
-           }});
-      for (int i = 0; i < 3; ++i) {
-        EXPECT_TRUE(same_bits(
-            planes_of(result.view())[i],
-            resized(clone(planes_of(stacked.view())[i], Memory::host), {201, 13}, options)));
-      }
+      check_planes({300, 20}, {201, 13}, type, filter, random);
     }
   }
+}
+
+TEST(Resize, PlanesThatFillTheGpuHaveTheBitsOfTheirOwnResize) {
+  Random random;
+  check_planes({193, 14'000}, {131, 9'509}, u16, linear, random);
+  check_planes({5, 11'000}, {7, 19'003}, i16, linear, random);
 }
 
 TEST(Resize, HalvingBytesTakesMeansWithTiesToEven) {

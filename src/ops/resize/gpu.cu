@@ -26,6 +26,48 @@ __global__ void __launch_bounds__(kPatchWidth, kPatchesPerProcessor)
   });
 }
 
+constexpr int kPlaneRows = 16;
+
+/// For planes of 16 bits, whose loads are too narrow to keep memory busy in `resize_patches`. A
+/// block makes its patch of each plane in turn, with one set of weights and twice the loads in
+/// flight.
+template <class T>
+__global__ void __launch_bounds__(kPatchWidth, kPatchesPerProcessor)
+    resize_short_planes(const __grid_constant__ Plan plan,
+                        const __grid_constant__ PlaneShifts planes) {
+  __shared__ TwoTaps<T> rows[kMaxPatchRows];
+  Column column(plan.destination, blockIdx.x, blockIdx.y, kPlaneRows);
+  const TwoTaps<T> across = prepare_two_taps(plan, column, rows);
+  const int top = min(rows[0].places[0], rows[0].places[1]);
+  const int bottom = max(rows[column.rows - 1].places[0], rows[column.rows - 1].places[1]);
+#pragma unroll 1
+  for (int plane = 0; plane < planes.count; ++plane) {
+    column.shift = planes.each[plane];
+    const std::byte* line = plan.source.data + column.shift.source + across.places[0] * sizeof(T);
+#pragma unroll 1
+    for (int y = top + threadIdx.x % kWarpSize; y <= bottom; y += kWarpSize) {
+      prefetch(down_by(line, y, plan.source.stride));
+    }
+    if (plane == 0) await_previous_kernel();
+    blend_two_taps<T, 1, 8>(plan, column, across, rows);
+  }
+}
+
+/// Runs that kernel if it reads every row that it fetches, and one plane fills the GPU.
+bool try_short_planes(const Plan& plan, const PlaneShifts& planes, Stream stream) {
+  const dim3 grid(divide_up(plan.destination.width, kPatchWidth),
+                  divide_up(plan.destination.height, kPlaneRows));
+  const bool is_signed = plan.type == SampleType::i16;
+  if ((plan.type != SampleType::u16 && !is_signed) || plan.channels != 1 || planes.count == 1 ||
+      plan.rows.shrink() > 2 ||
+      std::int64_t{grid.x} * grid.y < kPatchesPerProcessor * current_device().multiprocessors) {
+    return false;
+  }
+  launch(is_signed ? resize_short_planes<std::int16_t> : resize_short_planes<std::uint16_t>,
+         {grid, kPatchWidth}, stream, plan, planes);
+  return true;
+}
+
 /// Whether tiles are the faster: they read bytes a word at a time, and blend each column once.
 bool is_dense(const Plan& plan) {
   constexpr std::int64_t kManySamples = 3 << 20;
@@ -89,7 +131,7 @@ bool run_together_on_gpu(const Plan& plan, const PlaneShifts& planes, Stream str
     own.destination.data += shift.destination;
     if (!suits_patches(own)) return false;
   }
-  resize_in_patches(plan, planes, stream);
+  if (!try_short_planes(plan, planes, stream)) resize_in_patches(plan, planes, stream);
   return true;
 }
 

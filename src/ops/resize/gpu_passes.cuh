@@ -112,7 +112,7 @@ LANE_FN RealFor<T> result_of(RealFor<T> sum, RealFor<T> anchor, const auto& wind
   return finish_columns<T>(sum, anchor, window.scale * kColumnScaleFactor<T>, window.gain);
 }
 
-/// `saturate_to`, which for u8 and u16 is a single instruction.
+/// `saturate_to`, which for 8- and 16-bit integers is a single instruction.
 template <class T>
 LANE_FN Words<RealFor<T>> to_sample(RealFor<T> value) {
   if constexpr (std::is_same_v<T, std::uint8_t>) {
@@ -122,6 +122,10 @@ LANE_FN Words<RealFor<T>> to_sample(RealFor<T> value) {
   } else if constexpr (std::is_same_v<T, std::uint16_t>) {
     std::uint32_t sample;
     asm("cvt.rni.sat.u16.f32 %0, %1;" : "=r"(sample) : "f"(value));
+    return sample;
+  } else if constexpr (std::is_same_v<T, std::int16_t>) {
+    std::uint32_t sample;
+    asm("cvt.rni.sat.s16.f32 %0, %1;" : "=r"(sample) : "f"(value));
     return sample;
   } else {
     return saturate_to<T>(value);

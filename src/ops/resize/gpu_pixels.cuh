@@ -143,15 +143,15 @@ struct Column {
 /// A window of two taps, by slot (math.inc).
 template <class T>
 struct alignas(16) TwoTaps {
-  std::int64_t offsets[2];
+  int places[2];  ///< Rows or columns of the source.
   RealFor<T> weights[2];
   RealFor<T> scale;
   RealFor<T> gain;
 };
 
-/// The filter is `linear` or `area`, and the taps lie `step` apart.
+/// The filter is `linear` or `area`.
 template <class T>
-__device__ __forceinline__ TwoTaps<T> two_taps_of(Axis axis, int pixel, std::int64_t step) {
+__device__ __forceinline__ TwoTaps<T> two_taps_of(Axis axis, int pixel) {
   using resizing::Filter;
   // Told so, the compiler drops the other filters and unrolls the loops.
   axis.filter = axis.filter == Filter::area ? Filter::area : Filter::linear;
@@ -166,7 +166,7 @@ __device__ __forceinline__ TwoTaps<T> two_taps_of(Axis axis, int pixel, std::int
   // One addition rounds the same whether or not it passes through a double.
   const auto window = window_with(axis, first, anchor, weights[0] + weights[1]);
   return {
-      {(first + anchor) * step, (first + 1 - anchor) * step},
+      {first + anchor, first + 1 - anchor},
       {weights[0] * kWeightFactor<T>, (anchor == 0 ? weights[1] : weights[0]) * kWeightFactor<T>},
       window.scale,
       window.gain};
@@ -175,7 +175,14 @@ __device__ __forceinline__ TwoTaps<T> two_taps_of(Axis axis, int pixel, std::int
 PIXACT_HOST_DEVICE bool has_two_taps(const Plan& plan) {
   using resizing::Filter;
   return (plan.rows.filter == Filter::linear || plan.rows.filter == Filter::area) &&
-         can_pad_taps(plan, 2);
+         can_pad_taps(plan, 2) && plan.source.stride == static_cast<int>(plan.source.stride);
+}
+
+/// One instruction, where nvcc would take three.
+LANE_FN const std::byte* down_by(const std::byte* top, int rows, int stride) {
+  std::int64_t offset;
+  asm("mul.wide.s32 %0, %1, %2;" : "=l"(offset) : "r"(rows), "r"(stride));
+  return top + offset;
 }
 
 /// Two slots that are in registers.
@@ -195,7 +202,7 @@ struct HeldSlots {
 
 /// `columns` are the addresses of the window's two columns in the source's first row.
 template <class T, int kChannels>
-LANE_FN Pixel<T, kChannels> blend_four(const std::byte* const (&columns)[2],
+LANE_FN Pixel<T, kChannels> blend_four(const std::byte* const (&columns)[2], int stride,
                                        const TwoTaps<T>& across, const TwoTaps<T> down) {
   using Own = Pixel<T, kChannels>;
   RealFor<T> anchors[kChannels];
@@ -204,8 +211,8 @@ LANE_FN Pixel<T, kChannels> blend_four(const std::byte* const (&columns)[2],
 #pragma unroll
   for (int side = 0; side < 2; ++side) {
     HeldSlots<T, kChannels> column{down};
-    Own::at(columns[side] + down.offsets[0]).unpack(column.values[0]);
-    Own::at(columns[side] + down.offsets[1]).unpack(column.values[1]);
+    Own::at(down_by(columns[side], down.places[0], stride)).unpack(column.values[0]);
+    Own::at(down_by(columns[side], down.places[1], stride)).unpack(column.values[1]);
     sum_slots<T, 2>(column, 2, anchors, sums);
 #pragma unroll
     for (int c = 0; c < kChannels; ++c) {
@@ -223,9 +230,9 @@ template <class T>
 __device__ __forceinline__ TwoTaps<T> prepare_two_taps(const Plan& plan, const Column& column,
                                                        TwoTaps<T> (&rows)[kMaxPatchRows]) {
   if (threadIdx.x < kMaxPatchRows) {
-    rows[threadIdx.x] = two_taps_of<T>(plan.rows, column.y_of(threadIdx.x), plan.source.stride);
+    rows[threadIdx.x] = two_taps_of<T>(plan.rows, column.y_of(threadIdx.x));
   }
-  const TwoTaps<T> across = two_taps_of<T>(plan.columns, column.x, 1);
+  const TwoTaps<T> across = two_taps_of<T>(plan.columns, column.x);
   __syncthreads();
   return across;
 }
@@ -237,11 +244,11 @@ __device__ __forceinline__ void prefetch_two_taps(const Plan& plan, const Column
                                                   const TwoTaps<T>& across,
                                                   const TwoTaps<T> (&rows)[kMaxPatchRows]) {
   if (sizeof(T) > 2 || (sizeof(T) == 1 && plan.channels != 3)) return;
-  const std::byte* line =
-      plan.source.data + column.shift.source + across.offsets[0] * plan.channels * sizeof(T);
+  const std::byte* line = plan.source.data + column.shift.source +
+                          std::int64_t{across.places[0]} * plan.channels * sizeof(T);
   const auto ask_for = [&](int row) {
-    prefetch(line + rows[row].offsets[0]);
-    prefetch(line + rows[row].offsets[1]);
+    prefetch(down_by(line, rows[row].places[0], plan.source.stride));
+    prefetch(down_by(line, rows[row].places[1], plan.source.stride));
   };
   const int row = threadIdx.x % kWarpSize % max(column.rows, 1);
   const int half = max(column.rows, 0) / 2;
@@ -249,19 +256,27 @@ __device__ __forceinline__ void prefetch_two_taps(const Plan& plan, const Column
   if (sizeof(T) == 2 && plan.channels == 1) ask_for(row < half ? row + half : row - half);
 }
 
+/// The rows that a thread makes together, as far as its registers allow.
 template <class T, int kChannels>
+PIXACT_HOST_DEVICE constexpr int rows_together() {
+  constexpr int kRegisters =
+      kChannels == 3 ? 3 * sizeof(RealFor<T>) / 4 : divide_up<int>(sizeof(Pixel<T, kChannels>), 4);
+  return kRegisters == 1 ? 4 : kRegisters <= 3 ? 2 : 1;
+}
+
+template <class T, int kChannels, int kTogether = rows_together<T, kChannels>()>
 __device__ __forceinline__ void blend_two_taps(const Plan& plan, const Column& column,
                                                const TwoTaps<T>& across,
                                                const TwoTaps<T> (&rows)[kMaxPatchRows]) {
   constexpr int kBytes = sizeof(Pixel<T, kChannels>);
-  constexpr int kRegisters = kChannels == 3 ? 3 * sizeof(RealFor<T>) / 4 : divide_up(kBytes, 4);
-  constexpr int kTogether = kRegisters == 1 ? 4 : kRegisters <= 3 ? 2 : 1;
   const std::byte* const source = plan.source.data + column.shift.source;
-  const std::byte* const first = settled(source + across.offsets[0] * kBytes);
+  const std::byte* const first = settled(source + std::int64_t{across.places[0]} * kBytes);
   const std::byte* const columns[] = {
-      first, kAnchored<T> ? settled(source + across.offsets[1] * kBytes) : first + kBytes};
-  column.fill<T, kChannels, kTogether>(
-      plan, [&](int row) { return blend_four<T, kChannels>(columns, across, rows[row]); });
+      first,
+      kAnchored<T> ? settled(source + std::int64_t{across.places[1]} * kBytes) : first + kBytes};
+  column.fill<T, kChannels, kTogether>(plan, [&](int row) {
+    return blend_four<T, kChannels>(columns, plan.source.stride, across, rows[row]);
+  });
 }
 
 }  // namespace pixact::gpu::resize_passes
