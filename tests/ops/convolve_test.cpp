@@ -179,7 +179,7 @@ TEST(Convolve, EveryTotalOfWholeWeightsIsExactOnSixteenBits) {
   for (const int side : {3, 5}) {
     for (const auto& [type, extreme] : {std::pair{u16, 65535}, {i16, -32768}}) {
       for (const int channels : {1, 3}) {
-        for (const int total : {129, 256, 32767, 32769, 65537}) {
+        for (const int total : {129, 256, 32767, 32769, 65536, 65537}) {
           Subject subject = aligned_subject(type, type, channels, random);
           if (total > 256) subject.image = flat(subject.size, type, channels, extreme);
           subject.samples = samples_of(subject.image);
@@ -191,6 +191,28 @@ TEST(Convolve, EveryTotalOfWholeWeightsIsExactOnSixteenBits) {
           weights[0] += total % (side * side);
           check_kernel_in_memory(subject, i32, weights);
         }
+      }
+    }
+  }
+}
+
+TEST(Convolve, EverySignOfWholeWeightsIsExactWhereSumsPassThirtyOneBits) {
+  Random random;
+  for (const auto& [type, side] : {std::pair{u16, 3}, {u16, 5}, {i16, 3}, {i16, 5}}) {
+    for (const int negatives : {0, 3, 8}) {
+      for (const double divisor : {1, 65536, -40001}) {
+        Subject subject = aligned_subject(type, type, 1, random);
+        subject.samples = samples_of(subject.image);
+        for (double& sample : subject.samples) {
+          sample = random.one_in(4) ? range_of(type).lowest : range_of(type).highest;
+        }
+        subject.image = picture(subject.size, type, subject.samples);
+        subject.options.window = {side, side};
+        subject.options.divisor = divisor;
+        subject.options.keep_channels = 0;
+        Weights weights(side * side, 0);
+        for (int i = 0; i < 8; ++i) weights[i * (side / 2)] = i < negatives ? -8192 : 8192;
+        check_kernel_in_memory(subject, i32, weights);
       }
     }
   }

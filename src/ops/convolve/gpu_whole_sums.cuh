@@ -1,14 +1,18 @@
 // Exact sums with whole weights in the GPU's memory that turn out to be too large for f32.
 #pragma once
 
+#include <cstdint>
+#include <type_traits>
+
 #include "core/lanes/cuda.cuh"
 #include "ops/filter/target.h"
 
 namespace pixact::gpu {
 
-/// Whether sums of 16-bit samples may be in i32, given the total of the weights' magnitudes.
+/// Whether sums of 16-bit samples may be in i32, given the total of the weights' magnitudes. They
+/// may wrap around, so long as they span less than 2^32.
 LANE_FN bool suits_i32(float total, const filtering::Rounding<double>& rounding) {
-  return total <= 32767 && static_cast<float>(rounding.divisor) == rounding.divisor;
+  return total <= 65536 && static_cast<float>(rounding.divisor) == rounding.divisor;
 }
 
 /// What a quotient becomes, as a value that needs no more rounding.
@@ -21,12 +25,25 @@ LANE_FN float finished_quotient(double value, const filtering::Rounding<double>&
 /// Finishes sums for which `suits_i32` holds.
 class I32Finisher {
  public:
-  LANE_FN explicit I32Finisher(const filtering::Rounding<double>& rounding)
-      : rounding_(rounding), reciprocal_(1 / rounding.divisor) {}
+  template <class T, class Number, int kCount>
+  LANE_FN I32Finisher(const filtering::Rounding<double>& rounding, const Number (&weights)[kCount],
+                      std::type_identity<T> /*sample*/)
+      : rounding_(rounding), reciprocal_(1 / rounding.divisor) {
+    if constexpr (!kIsFloat<Number>) {
+      constexpr int kLowest = std::is_signed_v<T> ? -32768 : 0;
+      int total = 0;
+      int negative = 0;
+#pragma unroll
+      for (const int weight : weights) total += weight, negative += min(weight, 0);
+      const std::int64_t least = std::int64_t{kLowest} * total + std::int64_t{65535} * negative;
+      least_ = static_cast<double>(least);
+      wrapped_least_ = static_cast<unsigned>(least);
+    }
+  }
 
   /// With a divisor of 24 bits, no quotient is near enough to a tie for one correction to miss it.
   LANE_FN float operator()(int whole) const {
-    const double sum = whole;
+    const double sum = least_ + (static_cast<unsigned>(whole) - wrapped_least_);
     const double estimate = sum * reciprocal_;
     const double remainder = fused(-rounding_.divisor, estimate, sum);
     return finished_quotient(fused(remainder, reciprocal_, estimate), rounding_);
@@ -35,6 +52,8 @@ class I32Finisher {
  private:
   const filtering::Rounding<double>& rounding_;
   double reciprocal_;
+  double least_ = 0;  // That any sum can be.
+  unsigned wrapped_least_ = 0;
 };
 
 template <class Number>
@@ -42,7 +61,7 @@ LANE_FN Number plus_product(Number sum, Number weight, Number sample) {
   if constexpr (kIsFloat<Number>) {
     return fused(weight, sample, sum);
   } else {
-    return sum + weight * sample;
+    return static_cast<Number>(0U + sum + 1U * weight * sample);  // It may wrap around.
   }
 }
 
