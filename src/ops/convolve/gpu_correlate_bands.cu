@@ -46,7 +46,7 @@ struct Small {
     Number weights[kWidth * kHeight];
 #pragma unroll
     for (int i = 0; i < kWidth * kHeight; ++i) weights[i] = static_cast<Number>(shared_weights[i]);
-    [[maybe_unused]] const I32Finisher finish(job.rounding, weights, std::type_identity<Sample>{});
+    [[maybe_unused]] const I32Finisher finish(job.rounding, weights, job.stencil.type);
     Number rows[kHeight][kRun + kWidth - 1]{};
 #pragma unroll 1
     for (int y = 1 - kHeight; y < band.place.height; ++y) {

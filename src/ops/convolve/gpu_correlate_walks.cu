@@ -79,8 +79,7 @@ LANE_FN void correlate_along(const Job& job, const Path& path, const auto& prefe
 #pragma unroll
   for (int i = 0; i < F::kArea; ++i) weights[i] = shared_from(own_weight, i);
   const bool keeps_values = job.keeps_values;
-  [[maybe_unused]] const I32Finisher finish(job.in_f64, weights,
-                                            std::type_identity<typename F::From>{});
+  [[maybe_unused]] const I32Finisher finish(job.in_f64, weights, job.stencil.type);
   walk<Real, F::kHeight, Gait>(reader, path, prefetcher, [&](const auto& window, int rows_left) {
     Real sums[Gait::kRows][Reader::kRun]{};
 #pragma unroll

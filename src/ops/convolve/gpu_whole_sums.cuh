@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <type_traits>
 
 #include "core/lanes/cuda.cuh"
 #include "ops/filter/target.h"
@@ -25,17 +24,17 @@ LANE_FN float finished_quotient(double value, const filtering::Rounding<double>&
 /// Finishes sums for which `suits_i32` holds.
 class I32Finisher {
  public:
-  template <class T, class Number, int kCount>
+  template <class Number, int kCount>
   LANE_FN I32Finisher(const filtering::Rounding<double>& rounding, const Number (&weights)[kCount],
-                      std::type_identity<T> /*sample*/)
+                      SampleType source)
       : rounding_(rounding), reciprocal_(1 / rounding.divisor) {
     if constexpr (!kIsFloat<Number>) {
-      constexpr int kLowest = std::is_signed_v<T> ? -32768 : 0;
+      const int lowest = source == SampleType::i16 ? -32768 : 0;
       int total = 0;
       int negative = 0;
 #pragma unroll
       for (const int weight : weights) total += weight, negative += min(weight, 0);
-      const std::int64_t least = std::int64_t{kLowest} * total + std::int64_t{65535} * negative;
+      const std::int64_t least = std::int64_t{lowest} * total + std::int64_t{65535} * negative;
       least_ = static_cast<double>(least);
       wrapped_least_ = static_cast<unsigned>(least);
     }
