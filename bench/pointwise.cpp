@@ -135,6 +135,19 @@ const Registration kPointwise({
         "add", {f32, f32, 1, 2}, combination(Combination::add),
         [](auto& a, auto& b, auto& result) { cv::add(a, b, result); }, "nppiAdd_32f_C1R_Ctx",
         binary()),
+    pointwise<decltype(nppiAdd_32s_C1RSfs_Ctx)>(
+        "add", {i32, i32, 1, 2}, combination(Combination::add),
+        [](auto& a, auto& b, auto& result) { cv::add(a, b, result); }, "nppiAdd_32s_C1RSfs_Ctx",
+        binary(0)),
+    pointwise<decltype(nppiLn_32f_C1R_Ctx)>(
+        "log", {f32, f32},
+        [](const Frame& f) { evaluate(f.in[0], f.out[0], SampleFunction::log, {}, f.stream); },
+        [](auto& a, auto&, auto& result) { cv::log(a, result); }, "nppiLn_32f_C1R_Ctx", unary()),
+    pointwise<decltype(nppiAlphaPremul_8u_AC4R_Ctx)>(
+        "premultiply", {u8, u8, 4},
+        [](const Frame& f) { premultiply(f.in[0], f.out[0], f.stream); },
+        [](auto& a, auto&, auto& result) { cv::cvtColor(a, result, cv::COLOR_RGBA2mRGBA); },
+        "nppiAlphaPremul_8u_AC4R_Ctx", unary()),
     pointwise<decltype(nppiMul_8u_C3RSfs_Ctx)>(
         "multiply", {u8, u8, 3, 2}, combination(Combination::multiply, 0x1p-8),
         [](auto& a, auto& b, auto& result) { cv::multiply(a, b, result, 0x1p-8); },

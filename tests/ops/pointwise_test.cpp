@@ -401,6 +401,24 @@ TEST(Pointwise, EveryComparisonAndThresholdIsExact) {
   }
 }
 
+TEST(Pointwise, EveryClampKeepsWhatLiesBetweenItsLimits) {
+  Random random;
+  for (const SampleType type : kTypes) {
+    const Images images(type, type, random);
+    const Values low = images.constants(0, 50, 1, random);
+    const Values high = images.constants(50, 120, 1, random);
+    images.check(
+        [&](const Frame& f) { clamp(f.in[0], f.out[0], low, high, {images.keep}, f.stream); },
+        [&](auto x, auto, int c) { return std::clamp<long double>(x, low[c], high[c]); });
+  }
+  for (const SampleType type : {f32, f64}) {
+    const Image source = row(type, {NAN, -0.0, 0.0, -HUGE_VAL, HUGE_VAL});
+    const Image result = result_of(
+        {{source}, {source}, [](const Frame& f) { clamp(f.in[0], f.out[0], 0, 1, {}, f.stream); }});
+    EXPECT_TRUE(same_bits(result, row(type, {NAN, -0.0, 0.0, 0.0, 1})));
+  }
+}
+
 TEST(Pointwise, EveryCompositeFollowsPorterAndDuff) {
   Random random;
   for (const SampleType type : kTypes) {

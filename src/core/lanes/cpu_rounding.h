@@ -44,6 +44,24 @@ LANE_FN Lanes<std::uint8_t> bytes_by_vector(const Lanes<float> (&small)[4]) {
                                           hn::SetTableIndices(words, kOrder.data())));
 }
 
+/// Like `bytes_by_block`, with a word for each lane.
+LANE_FN Lanes<std::uint32_t> bytes_by_lane(const Lanes<float> (&small)[4]) {
+  const auto order = hn::Dup128VecFromValues(Tag<std::uint8_t>{}, 0, 4, 8, 12, 1, 5, 9, 13, 2, 6,
+                                             10, 14, 3, 7, 11, 15);
+  return hn::BitCast(Tag<std::uint32_t>{}, hn::TableLookupBytes(bytes_by_block(small), order));
+}
+
+/// The opposite, for one of the four.
+LANE_FN Lanes<float> unpack_byte(Lanes<std::uint32_t> words, int byte) {
+  if (!kHasExactInstructions || byte == 0 || byte == 3) return sample_in<std::uint8_t>(words, byte);
+  // One shuffle does the work of a shift and a mask.
+  const Tag<std::int32_t> ints;
+  constexpr std::int32_t kZeros = -0x7F7F8000;  // 0x80 in each of the three high bytes.
+  const auto picks = hn::Dup128VecFromValues(ints, kZeros + byte, kZeros + byte + 4,
+                                             kZeros + byte + 8, kZeros + byte + 12);
+  return hn::ConvertTo(Tag<float>{}, hn::TableLookupBytesOr0(words, picks));
+}
+
 /// Rounds and saturates to u8 or 16 bits, and stores one vector after another.
 template <class T>
 LANE_FN void store_rounded(const Lanes<float> (&small)[4], T* samples) {

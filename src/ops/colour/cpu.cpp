@@ -13,8 +13,8 @@
 #define HWY_TARGET_INCLUDE "ops/colour/cpu.cpp"
 #include <hwy/foreach_target.h>
 
+#include "core/lanes/cpu_rounding.h"
 #include "core/lanes/words.h"
-#include "ops/resize/cpu_samples.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace pixact::HWY_NAMESPACE {
@@ -39,16 +39,6 @@ LANE_FN Lanes<std::uint32_t> pack_shorts(Lanes<float> a, Lanes<float> b, float h
   const auto order = hn::Dup128VecFromValues(Tag<std::uint8_t>{}, 0, 1, 8, 9, 2, 3, 10, 11, 4, 5,
                                              12, 13, 6, 7, 14, 15);
   return hn::BitCast(Tag<std::uint32_t>{}, hn::TableLookupBytes(shorts, order));
-}
-
-LANE_FN Lanes<float> unpack_byte(Lanes<std::uint32_t> words, int byte) {
-  if (!kHasExactInstructions || byte == 0 || byte == 3) return sample_in<std::uint8_t>(words, byte);
-  // One shuffle does the work of a shift and a mask.
-  const Tag<std::int32_t> ints;
-  constexpr std::int32_t kZeros = -0x7F7F8000;  // 0x80 in each of the three high bytes.
-  const auto picks = hn::Dup128VecFromValues(ints, kZeros + byte, kZeros + byte + 4,
-                                             kZeros + byte + 8, kZeros + byte + 12);
-  return hn::ConvertTo(Tag<float>{}, hn::TableLookupBytesOr0(words, picks));
 }
 
 LANE_FN Lanes<float> look_up(const float* table, Lanes<float> index) {

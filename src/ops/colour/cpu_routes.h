@@ -27,18 +27,18 @@ bool take_short_route(const Plan& plan, const Matrix<true>& matrix, const Run& r
         plan, Unchanged{}, run);
   }
   using Short = std::uint16_t;
-  return take_route<ByteRoute<kSemiPlanar, kInterleaved3>, ByteRoute<kSemiPlanar, kInterleaved4>,
-                    ByteRoute<kPlanarHalved, kInterleaved3>,
-                    ByteRoute<kPlanarHalved, kInterleaved4>, ByteRoute<kSemiPlanar, kPlanar>,
-                    ByteRoute<kPlanarHalved, kPlanar>, ByteRoute<kPacked, kInterleaved3>,
-                    ByteRoute<kPlanar, kInterleaved3>, ByteRoute<kInterleaved3, kInterleaved1>,
-                    ByteRoute<kInterleaved4, kInterleaved1>,
-                    ByteRoute<kInterleaved3, kInterleaved3>, ByteRoute<kInterleaved3, kPlanar>,
-                    ByteRoute<kInterleaved3, kPlanarHalved>, ByteRoute<kInterleaved3, kSemiPlanar>,
-                    ByteRoute<kInterleaved4, kPlanarHalved>, ByteRoute<kInterleaved4, kSemiPlanar>,
-                    Route<Short, Short, kInterleaved3, kInterleaved1 | kInterleaved3>,
-                    Route<float, float, kInterleaved3, kInterleaved1 | kInterleaved3>>(
-      plan, colours, run);
+  return take_route<
+      ByteRoute<kSemiPlanar, kInterleaved3>, ByteRoute<kSemiPlanar, kInterleaved4>,
+      ByteRoute<kPlanarHalved, kInterleaved3>, ByteRoute<kPlanarHalved, kInterleaved4>,
+      ByteRoute<kSemiPlanar, kPlanar>, ByteRoute<kPlanarHalved, kPlanar>,
+      ByteRoute<kPacked, kInterleaved3>, ByteRoute<kPlanar, kInterleaved3>,
+      ByteRoute<kInterleaved3, kInterleaved1>, ByteRoute<kInterleaved4, kInterleaved1>,
+      ByteRoute<kInterleaved3, kInterleaved3>, ByteRoute<kInterleaved3, kPlanar>,
+      ByteRoute<kInterleaved3, kPlanarHalved>, ByteRoute<kInterleaved3, kSemiPlanar>,
+      ByteRoute<kInterleaved4, kPlanarHalved>, ByteRoute<kInterleaved4, kSemiPlanar>,
+      Route<Short, Short, kInterleaved3, kInterleaved1 | kInterleaved3>,
+      Route<Short, Short, kInterleaved4, kInterleaved1>, Route<float, float, kRgb, kInterleaved1>,
+      Route<float, float, kInterleaved3, kInterleaved3>>(plan, colours, run);
 }
 
 }  // namespace pixact::colour

@@ -14,7 +14,7 @@
 #define HWY_TARGET_INCLUDE "ops/pointwise/cpu.cpp"
 #include <hwy/foreach_target.h>
 
-#include "ops/pointwise/cpu_blocks.h"
+#include "ops/pointwise/cpu_limits.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace pixact::HWY_NAMESPACE {
@@ -152,10 +152,13 @@ class Runner {
 template <class Real>
 HWY_NOINLINE void run_in_floats(Plan plan) {
   Steps<Real> steps;
-  if constexpr (sizeof(Real) == 4) {
-    steps.map = single_pass_for(plan);
-    if (steps.map != nullptr) return Runner<Real>(plan, steps).run();
+  if (plan.source_type == (sizeof(Real) == 4 ? SampleType::f32 : SampleType::f64)) {
+    steps.map = limiter_for<Real>(plan);
   }
+  if constexpr (sizeof(Real) == 4) {
+    if (steps.map == nullptr) steps.map = single_pass_for(plan);
+  }
+  if (steps.map != nullptr) return Runner<Real>(plan, steps).run();
   visit_type(plan.source_type, [&]<class In>() {
     if constexpr (sizeof(RealFor<In>) <= sizeof(Real) && !std::is_same_v<In, Real>) {
       steps.widen = widen<In, Real>;
@@ -195,17 +198,15 @@ template <class T>
 bool run_in_integers(const Plan& plan) {
   Steps<T> steps;
   const auto choose = [&]<Op kOp>() {
-    using Out = std::conditional_t<kOp == Op::compare, std::uint8_t, T>;
-    if (plan.op == kOp) steps.map = map_block<kOp, T, T, Out>;
+    if (plan.op == kOp) steps.map = map_block<kOp, T>;
   };
   if (pointwise::is_bitwise(plan.op)) {
     pointwise::visit_op<Op::bit_and, Op::shift_right>(plan.op, choose);
-  } else if constexpr (sizeof(T) == 2 || std::is_same_v<T, std::uint8_t>) {
+  } else if constexpr (!std::is_same_v<T, std::int8_t>) {
     if (!suits_integers<T>(plan)) return false;
-    [&]<Op... kOps>() {
-      (choose.template operator()<kOps>(), ...);
-    }.template operator()<Op::add, Op::subtract, Op::abs_difference, Op::minimum, Op::maximum,
-                          Op::replace, Op::compare>();
+    [&]<Op... kOps>() { (choose.template operator()<kOps>(), ...); }.template
+    operator()<Op::add, Op::subtract, Op::abs_difference, Op::minimum, Op::maximum, Op::replace>();
+    if (const BlockMap<T> limiter = limiter_for<T>(plan)) steps.map = limiter;
   }
   if (steps.map != nullptr) Runner<T>(plan, steps).run();
   return steps.map != nullptr;

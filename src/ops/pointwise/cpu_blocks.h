@@ -153,7 +153,14 @@ LANE_FN Lanes<Work> alpha_in(const In* samples, int i, int last_channel) {
   }
 }
 
-/// In lanes of the samples' own integer type, which hold more, sums saturate by themselves.
+/// Whether no lane is NaN or outside the limits.
+template <class V>
+LANE_FN bool are_between(V x, Scalar<V> low, Scalar<V> high) {
+  return hn::AllTrue(hn::DFromV<V>{}, both(x >= splat<V>(low), x <= splat<V>(high)));
+}
+
+/// In lanes of the samples' own integer type, which hold more, sums saturate by themselves. Vectors
+/// of ordinary numbers skip the steps that exp and log take for extremes.
 template <Op kOp, class Work>
 LANE_FN Lanes<Work> compute_vector(const Operands<Work>& in) {
   if constexpr (!kIsFloat<Work> && kOp == Op::add) {
@@ -162,9 +169,20 @@ LANE_FN Lanes<Work> compute_vector(const Operands<Work>& in) {
     return hn::SaturatedSub(in.a(), in.b());
   } else if constexpr (!kIsFloat<Work> && kOp == Op::abs_difference) {
     return hn::SaturatedSub(hn::Max(in.a(), in.b()), hn::Min(in.a(), in.b()));
-  } else {
-    return compute<kOp, Lanes<Work>>(in);
+  } else if constexpr (kOp == Op::exp) {
+    constexpr Work kNormal = 0.68 * FloatFacts<Work>::kBias;  // Up to here, so is the result.
+    if (are_between(in.a(), -kNormal, kNormal)) [[likely]] {
+      Lanes<Work> n;
+      const Lanes<Work> reduced = reduced_exponential(in.a(), n);
+      return at_most(reduced * power_of_two(n), in.factor(0));
+    }
+  } else if constexpr (kOp == Op::log) {
+    using Limits = std::numeric_limits<Work>;
+    if (are_between(in.a(), Limits::min(), Limits::max())) [[likely]] {
+      return positive_logarithm<false>(in.a());
+    }
   }
+  if constexpr (kIsFloat<Work> || kOp != Op::abs_difference) return compute<kOp, Lanes<Work>>(in);
 }
 
 /// Whether `map_block` can take the last steps of results that become integers.
@@ -217,13 +235,9 @@ LANE_FN void prefetch_ahead(const T* samples) {
   }
 }
 
-/// Loads, computes and stores in one pass.
-template <Op kOp, class Work, class In = Work, class Out = Work>
-HWY_NOINLINE void map_block(const Block block, const Recipe<Work>& recipe) {
-  const pointwise::Numbers<Work> numbers = recipe.numbers;  // Copies, which stores cannot alias.
-  const pointwise::Finish<Work> finish = recipe.finish;
-  constexpr int kVectors = kTogether<Work, Out>;
-  const int last_channel = recipe.last_channel;
+/// Calls `body(a, b, constants, to)` for each kBlockStep samples. An absent `b` is `a`.
+template <class In, class Out, class Work, class Body>
+LANE_FN void for_each_step(const Block& block, const Recipe<Work>& recipe, const Body& body) {
   const bool has_other = block.b != nullptr;
   for (int first = 0, phase = block.phase; first < block.count; first += kBlockStep) {
     const In* a = static_cast<const In*>(block.a) + first;
@@ -232,16 +246,29 @@ HWY_NOINLINE void map_block(const Block block, const Recipe<Work>& recipe) {
     prefetch_ahead(a);
     if (has_other) prefetch_ahead(b);
     prefetch_ahead(to);
+    body(a, b, recipe.patterns[0] + phase, to);
+    phase = phase + kBlockStep == kPatternSamples ? 0 : phase + kBlockStep;
+  }
+}
+
+/// Loads, computes and stores in one pass.
+template <Op kOp, class Work, class In = Work, class Out = Work>
+HWY_NOINLINE HWY_FLATTEN void map_block(const Block block, const Recipe<Work>& recipe) {
+  constexpr int kVectors = kTogether<Work, Out>;
+  const pointwise::Numbers<Work> numbers = recipe.numbers;  // Copies, which stores cannot alias.
+  const pointwise::Finish<Work> finish = recipe.finish;
+  const int last_channel = recipe.last_channel;
+  const bool has_other = block.b != nullptr;
+  const auto map_step = [&](const In* a, const In* b, const Work* constants, Out* to) HWY_ATTR {
 #pragma GCC unroll 2
     for (int done = 0; done < kBlockStep; done += kVectors * kLanes<Work>) {
       Lanes<Work> values[kVectors];
       LANE_UNROLL
       for (int v = 0; v < kVectors; ++v) {
         const int i = done + v * kLanes<Work>;
-        const Work* constants = recipe.patterns[0] + phase + i;
         const auto own = load_as<Work>(a + i);
-        const auto other = has_other ? load_as<Work>(b + i) : hn::Load(Tag<Work>{}, constants);
-        Operands<Work> in{own, other, constants, numbers, own, other};
+        const auto other = has_other ? load_as<Work>(b + i) : hn::Load(Tag<Work>{}, constants + i);
+        Operands<Work> in{own, other, constants + i, numbers, own, other};
         if constexpr (pointwise::has_alpha(kOp)) {
           in.first_alpha = alpha_in<Work>(a, i, last_channel);
           in.second_alpha = alpha_in<Work>(b, i, last_channel);
@@ -250,8 +277,8 @@ HWY_NOINLINE void map_block(const Block block, const Recipe<Work>& recipe) {
       }
       store_vectors<kOp, Work>(values, finish, to + done);
     }
-    phase = phase + kBlockStep == kPatternSamples ? 0 : phase + kBlockStep;
-  }
+  };
+  for_each_step<In, Out>(block, recipe, map_step);
 }
 
 template <class Work>

@@ -1,6 +1,4 @@
 // The types and functions that are common enough for a loop of their own on the CPU.
-#include <pixact/logic.h>
-
 #include <cmath>
 
 #include "ops/pointwise/plan.h"
@@ -32,48 +30,38 @@ bool choose(const Plan& plan, BlockMap<float>& map) {
          ((plan.op == kOps && (map = map_block<kOps, float, In, Out>) != nullptr) || ...);
 }
 
-/// Marks the floats where `relation(a, b)` holds, or with kSwaps `relation(b, a)`.
-template <Relation kRelation, bool kSwaps = false>
-HWY_NOINLINE void compare_block(const Block block, const Recipe<float>& recipe) {
-  const Tag<float> d;
-  const Tag<std::int16_t> shorts;
-  const Tag<std::int8_t> bytes;
-  for (int first = 0, phase = block.phase; first < block.count; first += kBlockStep) {
-    const float* a = static_cast<const float*>(block.a) + first;
-    const float* b = block.b != nullptr ? static_cast<const float*>(block.b) + first
-                                        : recipe.patterns[0] + phase;
-    auto* to = static_cast<std::int8_t*>(block.to) + first;
-    prefetch_ahead(a);
-    if (block.b != nullptr) prefetch_ahead(b);
-    prefetch_ahead(to);
-    const auto marks = [&](int i) HWY_ATTR {
-      const auto left = hn::LoadU(d, (kSwaps ? b : a) + i);
-      const auto right = hn::LoadU(d, (kSwaps ? a : b) + i);
-      const auto holds = kRelation == Relation::less         ? hn::Lt(left, right)
-                         : kRelation == Relation::less_equal ? hn::Le(left, right)
-                         : kRelation == Relation::equal      ? hn::Eq(left, right)
-                                                             : hn::Not(hn::Eq(left, right));
-      return hn::BitCast(Tag<std::int32_t>{}, hn::VecFromMask(d, holds));
-    };
-    const auto short_marks = [&](int i) HWY_ATTR {
-      return hn::OrderedDemote2To(shorts, marks(i), marks(i + kLanes<float>));
-    };
+/// An operation with alpha on four channels of u8. A lane takes a whole pixel, so its weights are
+/// worked out once.
+template <Op kOp>
+HWY_NOINLINE HWY_FLATTEN void map_pixels(const Block block, const Recipe<float>& recipe) {
+  const pointwise::Numbers<float> numbers = recipe.numbers;
+  const Tag<uint8_t> bytes;
+  const Tag<std::uint32_t> words;
+  const auto map_step = [&](const uint8_t* a, const uint8_t* b, const float*,
+                            uint8_t* to) HWY_ATTR {
     LANE_UNROLL
-    for (int i = 0; i < kBlockStep; i += kLanes<std::int8_t>) {
-      hn::StoreU(hn::OrderedDemote2To(bytes, short_marks(i), short_marks(i + kLanes<std::int16_t>)),
-                 bytes, to + i);
+    for (int i = 0; i < kBlockStep; i += kLanes<uint8_t>) {
+      const auto top = hn::BitCast(words, hn::LoadU(bytes, a + i));
+      const auto bottom = hn::BitCast(words, hn::LoadU(bytes, b + i));
+      const auto channel = [&](int c) HWY_ATTR {
+        return Operands<float>{unpack_byte(top, c), unpack_byte(bottom, c), nullptr, numbers,
+                               unpack_byte(top, 3), unpack_byte(bottom, 3)};
+      };
+      Lanes<float> pixel[4];
+      if constexpr (kOp == Op::premultiply) {
+        LANE_UNROLL
+        for (int c = 0; c < 4; ++c) pixel[c] = c < 3 ? premultiplied(channel(c)) : channel(c).a();
+      } else {
+        const Overlay<Lanes<float>> overlay(channel(3));
+        LANE_UNROLL
+        for (int c = 0; c < 4; ++c) {
+          pixel[c] = c < 3 ? bounded(overlay.colour(channel(c))) : overlay.opacity(channel(c));
+        }
+      }
+      hn::StoreU(hn::BitCast(bytes, bytes_by_lane(pixel)), bytes, to + i);
     }
-    phase = phase + kBlockStep == kPatternSamples ? 0 : phase + kBlockStep;
-  }
-}
-
-/// The factors are the marks for less, equal and greater.
-BlockMap<float> comparer_for(const Plan& plan) {
-  using enum Relation;
-  const auto marks = [&](int k) { return plan.numbers.factors[k] != 0; };
-  if (marks(0) == marks(2)) return marks(1) ? compare_block<equal> : compare_block<not_equal>;
-  if (marks(0)) return marks(1) ? compare_block<less_equal> : compare_block<less>;
-  return marks(1) ? compare_block<less_equal, true> : compare_block<less, true>;
+  };
+  for_each_step<uint8_t, uint8_t>(block, recipe, map_step);
 }
 
 /// Whether the plan multiplies two images of u8 and then shifts, as NPP's scale factors do, by so
@@ -99,11 +87,8 @@ HWY_NOINLINE void multiply_and_shift(const Block block, const Recipe<float>& rec
     const Shorts is_odd = hn::ShiftRightSame(product, shift) & breaks_ties;
     return hn::Min(hn::ShiftRightSame(product + under_half + is_odd, shift), low_byte);
   };
-  for (int first = 0; first < block.count; first += kBlockStep) {
-    const auto* a = static_cast<const uint8_t*>(block.a) + first;
-    const auto* b = static_cast<const uint8_t*>(block.b) + first;
-    auto* to = static_cast<uint8_t*>(block.to) + first;
-    for (const uint8_t* samples : {a, b, static_cast<const uint8_t*>(to)}) prefetch_ahead(samples);
+  const auto map_step = [&](const uint8_t* a, const uint8_t* b, const float*,
+                            uint8_t* to) HWY_ATTR {
     LANE_UNROLL
     for (int i = 0; i < kBlockStep; i += kLanes<uint8_t>) {
       const Shorts left = hn::BitCast(Tag<uint16_t>{}, hn::LoadU(bytes, a + i));
@@ -112,7 +97,8 @@ HWY_NOINLINE void multiply_and_shift(const Block block, const Recipe<float>& rec
       const Shorts odd = rounded(shift_right<8>(left) * shift_right<8>(right));
       hn::StoreU(hn::BitCast(bytes, even | shift_left<8>(odd)), bytes, to + i);
     }
-  }
+  };
+  for_each_step<uint8_t, uint8_t>(block, recipe, map_step);
 }
 
 template <class In, class... Outs>
@@ -124,18 +110,20 @@ bool choose_cast(const Plan& plan, BlockMap<float>& map) {
 
 BlockMap<float> single_pass_for(const Plan& plan) {
   using enum Op;
-  if (plan.op == compare && plan.source_type == SampleType::f32) return comparer_for(plan);
   if (is_shifted_product(plan)) return multiply_and_shift;
   BlockMap<float> map = nullptr;
   if constexpr (kHasExactInstructions) {  // Without them, arithmetic takes all the time.
     if (!finishes_in_one_pass(plan.finish)) return nullptr;
+    if (pointwise::has_alpha(plan.op) && plan.period == 4 && is_type<uint8_t>(plan.source_type)) {
+      return plan.op == premultiply ? map_pixels<premultiply> : map_pixels<composite>;
+    }
     choose_cast<uint8_t, uint8_t, uint16_t, float>(plan, map) ||
         choose_cast<uint16_t, uint8_t, uint16_t, float>(plan, map) ||
         choose_cast<int16_t, uint8_t, float>(plan, map) ||
         choose_cast<float, uint8_t, uint16_t, int16_t, float>(plan, map) ||
-        choose<uint8_t, uint8_t, add, subtract, multiply, divide, blend, premultiply, composite>(
-            plan, map) ||
-        choose<uint16_t, uint16_t, multiply, divide, blend>(plan, map);
+        choose<uint8_t, uint8_t, add, subtract, multiply, divide, blend>(plan, map) ||
+        choose<uint16_t, uint16_t, multiply, divide, blend>(plan, map) ||
+        choose<int16_t, int16_t, multiply, divide, blend>(plan, map);
   }
   return map;
 }

@@ -37,26 +37,32 @@ LANE_FN V exp_series(V r) {
   }
 }
 
-/// e^x = 2^n e^r, where r is at most ln 2 / 2 in size.
+/// e^x = 2^n e^r, where r is at most ln 2 / 2 in size. Returns e^r.
+template <class V>
+LANE_FN V reduced_exponential(V x, V& n) {
+  using Facts = FloatFacts<Scalar<V>>;
+  const V rounder = splat<V>(kRounder<Scalar<V>>);
+  n = fused(x, splat<V>(std::numbers::log2e), rounder) - rounder;
+  return exp_series<0, Facts::kExpDegree>(
+      fused(n, splat<V>(-Facts::kLn2Low), fused(n, splat<V>(-Facts::kLn2High), x)));
+}
+
 template <class V>
 LANE_FN V exponential(V x) {
   using Real = Scalar<V>;
-  using Facts = FloatFacts<Real>;
-  constexpr Real kFarthest = 1.25 * Facts::kBias;  // Past overflow and underflow.
-  const V near = at_most(at_least(x, splat<V>(-kFarthest)), splat<V>(kFarthest));
+  constexpr Real kFarthest = 1.25 * FloatFacts<Real>::kBias;  // Past overflow and underflow.
+  V n;
+  const V reduced =
+      reduced_exponential(at_most(at_least(x, splat<V>(-kFarthest)), splat<V>(kFarthest)), n);
   const V rounder = splat<V>(kRounder<Real>);
-  const V n = fused(near, splat<V>(std::numbers::log2e), rounder) - rounder;
-  const V r = fused(n, splat<V>(-Facts::kLn2Low), fused(n, splat<V>(-Facts::kLn2High), near));
   const V half = fused(n, splat<V>(0.5), rounder) - rounder;  // 2^n itself may be out of range.
-  const V result =
-      exp_series<0, Facts::kExpDegree>(r) * power_of_two(half) * power_of_two(n - half);
-  return select(is_number(x), result, x);
+  return select(is_number(x), reduced * power_of_two(half) * power_of_two(n - half), x);
 }
 
 /// ln x = n ln 2 + ln m, where m is between sqrt(1/2) and sqrt(2). With s = (m - 1) / (m + 1),
-/// ln m = 2 (s + s^3 / 3 + s^5 / 5 + ...). Samples of a narrower type are never subnormal.
-template <bool kMayBeSubnormal = true, class V>
-LANE_FN V logarithm(V x) {
+/// ln m = 2 (s + s^3 / 3 + s^5 / 5 + ...). For a positive and finite x.
+template <bool kMayBeSubnormal, class V>
+LANE_FN V positive_logarithm(V x) {
   using Real = Scalar<V>;
   using Facts = FloatFacts<Real>;
   const V zero = splat<V>(0);
@@ -80,9 +86,16 @@ LANE_FN V logarithm(V x) {
     series = fused(series, z, splat<V>(2.0 / (2 * k + 1)));
   }
   const V log_m = fused(s, fused(series, z, zero - f), f);  // Since 2 s = f - s f.
-  const V result = fused(n, splat<V>(Facts::kLn2High), fused(n, splat<V>(Facts::kLn2Low), log_m));
+  return fused(n, splat<V>(Facts::kLn2High), fused(n, splat<V>(Facts::kLn2Low), log_m));
+}
 
-  const V infinity = splat<V>(Facts::kInfinity);
+/// Samples of a narrower type are never subnormal.
+template <bool kMayBeSubnormal = true, class V>
+LANE_FN V logarithm(V x) {
+  using Real = Scalar<V>;
+  const V zero = splat<V>(0);
+  const V infinity = splat<V>(FloatFacts<Real>::kInfinity);
+  const V result = positive_logarithm<kMayBeSubnormal>(x);
   const V not_positive =
       select(x == zero, zero - infinity, splat<V>(std::numeric_limits<Real>::quiet_NaN()));
   return select(x > zero, select(x == infinity, x, result), not_positive);

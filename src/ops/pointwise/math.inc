@@ -4,24 +4,43 @@
 
 #include "ops/pointwise/exp_log.inc"
 
-/// The straight colour of Porter and Duff's sum, or its alpha. The factors are the weights of the
-/// top and the bottom, each as a line in the other's alpha, and then opaque and its reciprocal.
-template <class V, class Operands>
-LANE_FN V composited(const Operands& in) {
-  const V zero = splat<V>(0);
-  const V one = splat<V>(1);
-  const auto is_alpha = in.constant(1) > zero;
-  const V top = in.alpha_of_a() * in.factor(5);
-  const V bottom = in.alpha_of_b() * in.factor(5);
-  V top_weight = fused(in.factor(1), bottom, in.factor(0));
-  V bottom_weight = fused(in.factor(3), top, in.factor(2));
-  const V alpha = fused(top_weight, top, bottom_weight * bottom);
-  const V limited = select(alpha > one, one, alpha);
-  if (in.numbers.weighs_colours) top_weight = top_weight * top;
-  if (in.numbers.weighs_colours) bottom_weight = bottom_weight * bottom;
-  V colour = fused(top_weight, in.a(), bottom_weight * in.b());
-  if (in.numbers.divides_colours) colour = select(alpha > zero, colour / limited, zero);
-  return select(is_alpha, limited * in.factor(4), colour);
+/// Porter and Duff's sum for one pixel. The factors are the weights of the top and the bottom, each
+/// as a line in the other's alpha, and then opaque and its reciprocal.
+template <class V>
+struct Overlay {
+  V top_weight;
+  V bottom_weight;
+  V alpha;
+  V limited;
+
+  template <class Operands>
+  LANE_FN explicit Overlay(const Operands& in) {
+    const V top = in.alpha_of_a() * in.factor(5);
+    const V bottom = in.alpha_of_b() * in.factor(5);
+    top_weight = fused(in.factor(1), bottom, in.factor(0));
+    bottom_weight = fused(in.factor(3), top, in.factor(2));
+    alpha = fused(top_weight, top, bottom_weight * bottom);
+    limited = select(alpha > splat<V>(1), splat<V>(1), alpha);
+    if (in.numbers.weighs_colours) top_weight = top_weight * top;
+    if (in.numbers.weighs_colours) bottom_weight = bottom_weight * bottom;
+  }
+
+  template <class Operands>
+  LANE_FN V colour(const Operands& in) const {
+    const V zero = splat<V>(0);
+    const V sum = fused(top_weight, in.a(), bottom_weight * in.b());
+    return in.numbers.divides_colours ? select(alpha > zero, sum / limited, zero) : sum;
+  }
+
+  template <class Operands>
+  LANE_FN V opacity(const Operands& in) const {
+    return limited * in.factor(4);
+  }
+};
+
+template <class Operands>
+LANE_FN auto premultiplied(const Operands& in) {
+  return in.a() * in.alpha_of_a() * in.factor(5);
 }
 
 /// Factor 0 is the number of bits in a sample, which V may exceed.
@@ -63,9 +82,12 @@ LANE_FN V compute(const Operands& in) {
                   select(a > in.constant(2), in.constant(3), a));
   }
   if constexpr (kOp == premultiply) {
-    return select(in.constant(1) > splat<V>(0), a, a * in.alpha_of_a() * in.factor(5));
+    return select(in.constant(1) > splat<V>(0), a, premultiplied(in));
   }
-  if constexpr (kOp == composite) return composited<V>(in);
+  if constexpr (kOp == composite) {
+    const Overlay<V> overlay(in);
+    return select(in.constant(1) > splat<V>(0), overlay.opacity(in), overlay.colour(in));
+  }
   if constexpr (kOp == compare) {
     return select(
         a < in.b(), in.factor(0),

@@ -1,4 +1,4 @@
-// Between samples and lanes, for resizes and colours on the CPU. Include it after core/lanes/cpu.h.
+// Between samples and lanes, for resizes on the CPU. Include it after core/lanes/cpu.h.
 #if defined(PIXACT_OPS_RESIZE_CPU_SAMPLES_H) == defined(HWY_TARGET_TOGGLE)  // Once a target.
 #ifdef PIXACT_OPS_RESIZE_CPU_SAMPLES_H
 #undef PIXACT_OPS_RESIZE_CPU_SAMPLES_H
@@ -31,13 +31,6 @@ LANE_FN Lanes<RealFor<T>> load_samples(const std::byte* from) {
       return hn::ConvertTo(reals, hn::PromoteTo(Tag<std::int32_t>{}, samples));
     }
   }
-}
-
-/// Like `bytes_by_block`, with a word for each lane.
-LANE_FN Lanes<std::uint32_t> bytes_by_lane(const Lanes<float> (&small)[4]) {
-  const auto order = hn::Dup128VecFromValues(Tag<std::uint8_t>{}, 0, 4, 8, 12, 1, 5, 9, 13, 2, 6,
-                                             10, 14, 3, 7, 11, 15);
-  return hn::BitCast(Tag<std::uint32_t>{}, hn::TableLookupBytes(bytes_by_block(small), order));
 }
 
 }  // namespace pixact::HWY_NAMESPACE
