@@ -72,9 +72,9 @@ Benchmark sharpening() {
       });
 }
 
-const Registration kFilters({box(3), box(5), box(15), box(63), box(255), box(5, u8, 3), box(5, u16),
-                             box(5, f32), box(63, f32), gaussian(5, NPP_MASK_SIZE_5_X_5),
-                             gaussian(15, NPP_MASK_SIZE_15_X_15),
+const Registration kFilters({box(3), box(5), box(15), box(63), box(255), box(5, u8, 3),
+                             box(31, u8, 4), box(5, u16), box(5, f32), box(63, f32),
+                             gaussian(5, NPP_MASK_SIZE_5_X_5), gaussian(15, NPP_MASK_SIZE_15_X_15),
                              gaussian(5, NPP_MASK_SIZE_5_X_5, u8, 4),
                              gaussian(5, NPP_MASK_SIZE_5_X_5, f32), sharpening()});
 

@@ -61,40 +61,19 @@ void accumulate_samples(const std::int32_t* numbers, int count, std::int32_t* to
   for (std::ptrdiff_t i = kStep; i < count; i += kStep) take(numbers + i, totals + i);
 }
 
-/// Sets each total to its number plus the total one pixel before. Totals wrap around, and those of
-/// the pixel before the first must be 0.
+/// Sets each total to its number plus the total one pixel before. Totals wrap around. It takes four
+/// channels at a time. With fewer, the next pixel replaces what spills into it.
 void accumulate_row(const std::int32_t* numbers, int count, int channels, std::int32_t* totals) {
-  constexpr Tag<std::int32_t> kTag;
-  constexpr int kStep = kLanes<std::int32_t>;
-  if (channels > kStep) {
-    for (int i = 0; i < count; ++i) {
-      totals[i] = static_cast<std::int32_t>(0U + numbers[i] + totals[i - channels]);
-    }
-    return;
-  }
   if (channels == 1) return accumulate_samples(numbers, count, totals);
-  constexpr int kRounds = std::bit_width(kStep - 1U);
-  const auto lane = hn::Iota(kTag, 0);
-  decltype(hn::IndicesFromVec(kTag, lane)) earlier[kRounds];
-  hn::Mask<Tag<std::int32_t>> has_earlier[kRounds];
-  for (int round = 0; round < kRounds; ++round) {
-    const auto distance = hn::Set(kTag, channels << round);
-    earlier[round] = hn::IndicesFromVec(kTag, hn::ZeroIfNegative(lane - distance));
-    has_earlier[round] = lane >= distance;
-  }
-  HWY_ALIGN std::int32_t last_of_channel[kStep];
-  for (int i = 0; i < kStep; ++i) last_of_channel[i] = kStep - channels + i % channels;
-  const auto carried = hn::SetTableIndices(kTag, last_of_channel);
-
-  auto previous = hn::Zero(kTag);
-  for (std::ptrdiff_t i = 0; i < count; i += kStep) {
-    auto sums = hn::LoadU(kTag, numbers + i);
-    LANE_UNROLL
-    for (int round = 0; round < kRounds; ++round) {
-      sums += hn::IfThenElseZero(has_earlier[round], hn::TableLookupLanes(sums, earlier[round]));
+  constexpr int kTogether = 4;
+  const hn::FixedTag<std::int32_t, kTogether> d;
+  for (int channel = 0; channel < channels; channel += kTogether) {
+    auto total = hn::Zero(d);
+#pragma GCC unroll 4
+    for (std::ptrdiff_t i = std::clamp(channels - kTogether, 0, channel); i < count;
+         i += channels) {
+      hn::StoreU(total += hn::LoadU(d, numbers + i), d, totals + i);
     }
-    previous = sums + hn::TableLookupLanes(previous, carried);
-    hn::Store(previous, kTag, totals + i);
   }
 }
 

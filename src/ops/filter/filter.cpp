@@ -19,8 +19,10 @@ using namespace filtering;
 
 constexpr int kMaxSigma = 1000;
 constexpr int kMaxAmount = 1000;
-/// Up to this side, a box of floats is quicker tap by tap than in blocks. It decides the bits.
-constexpr int kLongestDirectBox = 31;
+/// Up to this side, a box of floats is summed tap by tap, and past it in blocks. It decides the
+/// bits, so it lies between the side at which blocks are quicker on the CPU, 15, and on the GPU,
+/// past 31.
+constexpr int kLongestDirectBox = 23;
 
 void check_between(std::string_view name, double number, int highest) {
   require(number >= 0 && number <= highest, "{} is {}; it must be between 0 and {}", name, number,
