@@ -141,6 +141,20 @@ TEST(Resize, EveryKernelMatchesTheReferenceAcrossTiles) {
   }
 }
 
+TEST(Resize, EveryReachOfShortFiltersMatchesTheReference) {
+  Random random;
+  for (const SampleType type : {u8, u16, i16, f32}) {
+    for (int channels = 1; channels <= 4; ++channels) {
+      for (const double shrink : {0.3, 0.9, 1.3, 1.9, 2.1, 3.4, 7.9}) {
+        const Size from{random.between(1100, 1200) / channels, random.between(9, 14)};
+        const Size to{static_cast<int>(from.width / shrink), random.between(5, 11)};
+        check(noise(from, type, channels, random), to, {random.pick(kFilters), random.one_in(3)});
+        check(noise(from, type, channels, random), to, {random.pick({nearest, linear}), false});
+      }
+    }
+  }
+}
+
 /// Resizes three planes together, which lie out of order in one image.
 void check_planes(Size from, Size to, SampleType type, Resampling filter, Random& random) {
   const ResizeOptions options{filter, false};

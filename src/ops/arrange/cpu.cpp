@@ -40,6 +40,12 @@ class Shuffles {
     }
     const int bytes = static_cast<int>(offsets.size());
     const std::int64_t last_load = std::int64_t{plan.source.width} * pixel_bytes - kShuffleBytes;
+    const double shrink = plan.columns.grid.step / plan.columns.grid.divisor;
+    if ((pixel_bytes == 4 && shrink > 1.75) || (pixel_bytes == 8 && shrink > 1)) {
+      rest_bytes_ = pixel_bytes;  // A shuffle would hold too few pixels to pay.
+      for (int i = 0; i < bytes; i += pixel_bytes) rest_.push_back(offsets[i]);
+      return;
+    }
     shuffles_.reserve(bytes / (kShuffleBytes / 2));
     while (last_load >= 0 && shuffled_bytes_ + kShuffleBytes <= bytes) {
       shuffled_bytes_ += add_shuffle(&offsets[shuffled_bytes_], last_load);
@@ -61,10 +67,20 @@ class Shuffles {
                  reinterpret_cast<std::uint8_t*>(to + shuffle.to));
     }
     to += shuffled_bytes_;
-    for (const std::int64_t offset : rest_) *to++ = from[offset];
+    if (rest_bytes_ == 1) return move_rest<1>(from, to);
+    rest_bytes_ == 4 ? move_rest<4>(from, to) : move_rest<8>(from, to);
   }
 
  private:
+  template <int kBytes>
+  void move_rest(const std::byte* from, std::byte* to) const {
+#pragma GCC unroll 4
+    for (const std::int64_t offset : rest_) {
+      std::memcpy(to, from + offset, kBytes);
+      to += kBytes;
+    }
+  }
+
   /// Its last bytes may be wrong; the next move overwrites them.
   struct Shuffle {
     std::uint8_t picks[kShuffleBytes];
@@ -90,7 +106,8 @@ class Shuffles {
 
   std::vector<Shuffle> shuffles_;
   int shuffled_bytes_ = 0;
-  std::vector<std::int64_t> rest_;  // Where each remaining byte comes from.
+  std::vector<std::int64_t> rest_;  // Where each remaining byte, or whole pixel, comes from.
+  int rest_bytes_ = 1;
 };
 
 /// Copies or reverses whole runs of pixels, which needs no list.
@@ -141,6 +158,10 @@ class Runs {
       for (int i = 0; i < 4; ++i) reverse_next();
     }
     while (step > 0 && done + kShuffleBytes <= bytes) reverse_next();
+    if (step == kShuffleBytes && done > 0 && done < bytes) {  // Goes back over some that are done.
+      done = bytes - kShuffleBytes;
+      reverse_next();
+    }
     for (; done < bytes; done += pixel_bytes_) {
       std::memcpy(out + done, end - done - pixel_bytes_, pixel_bytes_);
     }

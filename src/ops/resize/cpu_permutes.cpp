@@ -1,11 +1,11 @@
-// Short filters that enlarge, or shrink by up to about two. Both passes have their lanes along the
-// row: the taps of a vector of results lie within two vectors, from which a permutation picks them.
-// Where that is slow, pixels of three or four channels are loaded into a block of four lanes each.
+// Filters of up to eight taps. Both passes have their lanes along the row, and the second looks up
+// the taps of each vector of results (cpu_lookups.h).
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <cstring>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "ops/resize/cpu_tables.h"
@@ -17,8 +17,8 @@
 #include <hwy/highway.h>
 
 #include "core/lanes/cpu.h"
+#include "ops/resize/cpu_lookups.h"
 #include "ops/resize/cpu_samples.h"
-#include "ops/resize/cpu_slots.h"
 
 #define RESIZE_UNROLL(count)
 
@@ -28,13 +28,11 @@ namespace {
 
 #include "ops/resize/math.inc"
 
+using namespace lookups;
 using resizing::AxisTable;
 using resizing::Plan;
-using V = Lanes<float>;
 
-constexpr int kSamples = kLanes<float>;
-constexpr int kBlockLanes = 4;
-constexpr int kMaxTaps = 4;
+constexpr int kMaxTaps = 8;
 constexpr int kAtOnce = 4;  // Vectors in the first pass, and rows in the second.
 constexpr int kGroup = kAtOnce * kSamples;
 constexpr int kChunkSamples = 1024;  // Of a source row. Four such rows stay in the nearest cache.
@@ -42,15 +40,12 @@ constexpr int kKeptPitch = kChunkSamples + kGroup + 3 * kSamples;
 
 using Kept = float[kAtOnce][kKeptPitch];
 
-/// Permuting two vectors is one instruction only in AVX-512. Without it, u8 has other code that is
-/// as quick.
-constexpr bool kPermutesFreely = kSamples >= 16;
 template <class T>
 constexpr bool kServes =
-    kHasExactInstructions && resizing::kIsCommon<T> && (kAnchored<T> || kPermutesFreely);
+    kHasExactInstructions && (resizing::kIsCommon<T> || std::is_same_v<T, std::int16_t>);
 
 bool goes_by_pixels(const Plan& plan) {
-  return plan.type != SampleType::u8 && plan.channels >= 3 &&
+  return plan.channels >= (plan.type == SampleType::u8 ? 4 : 3) &&
          (!kPermutesFreely || plan.columns.shrink() > 1.6);
 }
 
@@ -109,20 +104,20 @@ HWY_NOINLINE void blend_rows(const Rows& shared_rows, int taps, const Chunk chun
 }
 
 struct Columns : SlotTable {
-  std::vector<int> starts;  ///< Of each slot, in the source row. Its picks count from there.
+  Lookup lookup;
+  std::vector<int>
+      starts;  ///< Of each part of each slot, in its chunk. Its picks count from there.
   std::vector<Chunk> chunks;
-  int reach = 0;  ///< Past the furthest pick.
-  bool is_padded;
 
-  Columns(const Plan& plan, bool anchored)
-      : SlotTable(plan, {plan.columns, plan.destination.width, anchored}, anchored,
-                  goes_by_pixels(plan) ? kBlockLanes : plan.channels, 1),
-        starts(slots.size()),
-        is_padded(pixel_lanes != plan.channels) {
+  Columns(SlotTable table, Lookup how)
+      : SlotTable(std::move(table)), lookup(how), starts(slots.size() * how.parts) {
     for (int vector = 0; vector < std::ssize(scales); ++vector) place(vector);
     for (Chunk& chunk : chunks) {
       chunk.low = std::max(std::min(chunk.low, chunk.high - kGroup), 0);
       chunk.high = std::max(chunk.high, kGroup);
+      for (int i = chunk.first_vector * taps * how.parts; i < chunk.end_vector * taps * how.parts;
+           ++i)
+        starts[i] -= chunk.low;
     }
   }
 
@@ -130,16 +125,21 @@ struct Columns : SlotTable {
   /// Makes a vector's picks count from their starts, and adds it to a chunk.
   void place(int vector) {
     const Tag<std::int32_t> d;
-    Chunk own{vector, vector + 1, INT32_MAX, 0};
+    auto lowest = hn::Set(d, INT32_MAX);
+    auto highest = hn::Zero(d);
     for (int slot = vector * taps; slot < (vector + 1) * taps; ++slot) {
       const auto picks = hn::Load(d, slots[slot].picks);
-      const int start = starts[slot] = hn::ReduceMin(d, picks);
-      const int end = hn::ReduceMax(d, picks) + 1;
-      hn::Store(picks - hn::Set(d, start), d, slots[slot].picks);
-      reach = std::max(reach, end - start);
-      own.low = std::min(own.low, start);
-      own.high = std::max(own.high, end);
+      const auto least = least_of_parts(picks, lookup.parts);
+      hn::Store(picks - least, d, slots[slot].picks);
+      HWY_ALIGN std::int32_t each[kSamples];
+      hn::Store(least, d, each);
+      for (int part = 0; part < lookup.parts; ++part) {
+        starts[slot * lookup.parts + part] = each[part * (kSamples / lookup.parts)];
+      }
+      lowest = hn::Min(lowest, picks);
+      highest = hn::Max(highest, picks);
     }
+    const Chunk own{vector, vector + 1, hn::ReduceMin(d, lowest), hn::ReduceMax(d, highest) + 1};
     if (chunks.empty() || own.high - chunks.back().low > kChunkSamples - kMaxBackStep) {
       chunks.push_back(own);
     }
@@ -152,32 +152,18 @@ struct Columns : SlotTable {
   static constexpr int kMaxBackStep = 4;
 };
 
-/// Each block of lanes is the pixel that starts at its first pick.
-constexpr int kByPixels = 0;
-
-/// kVectors is how many the picks of a slot may reach, or kByPixels.
-template <class T, int kVectors>
+template <class T, Lookup kHow>
 struct ColumnSlots {
   const Slot* slots;
   const int* starts;
   const float* kept;
-  int low;
 
   LANE_FN void load(int tap, V (&samples)[kAtOnce]) const {
-    const Tag<float> d;
     const int slot = tap + kFirstSummed<T>;
-    const auto picks = hn::SetTableIndices(d, slots[slot].picks);
-    const float* from = kept + (starts[slot] - low);
+    const auto picks = hn::SetTableIndices(Tag<float>{}, slots[slot].picks);
     LANE_UNROLL
-    for (int row = 0; row < kAtOnce; ++row, from += kKeptPitch) {
-      if constexpr (kVectors == kByPixels) {
-        samples[row] = load_blocks(d, from, slots[slot].picks, kBlockLanes);
-      } else if constexpr (kVectors == 1) {
-        samples[row] = hn::TableLookupLanes(hn::LoadU(d, from), picks);
-      } else {
-        samples[row] =
-            hn::TwoTablesLookupLanes(d, hn::LoadU(d, from), hn::LoadU(d, from + kSamples), picks);
-      }
+    for (int row = 0; row < kAtOnce; ++row) {
+      samples[row] = look_up<kHow>(kept + row * kKeptPitch, starts + slot * kHow.parts, picks);
     }
   }
   [[nodiscard]] LANE_FN V weight(int tap, int /*row*/) const {
@@ -223,14 +209,14 @@ LANE_FN void store_rows(const V (&values)[kAtOnce], const Destinations& rows, st
 
 /// Makes the chunk's vectors, at the start of each destination. `ahead` leads from there to a row
 /// that will be written next, and `later` will be read.
-template <class T, int kTaps, int kVectors, bool kIsPadded>
+template <class T, int kTaps, Lookup kHow, bool kIsPadded>
 HWY_NOINLINE void blend_columns(const Columns& columns, const Chunk chunk, const Kept& kept,
                                 const Destinations destinations, std::int64_t ahead,
                                 const Sources later) {
   const int taps = kTaps == kFewTaps ? columns.taps : kTaps;
   const Scales* scales = &columns.scales[chunk.first_vector];
-  ColumnSlots<T, kVectors> slots{&columns.slots[chunk.first_vector * taps],
-                                 &columns.starts[chunk.first_vector * taps], kept[0], chunk.low};
+  ColumnSlots<T, kHow> slots{&columns.slots[chunk.first_vector * taps],
+                             &columns.starts[chunk.first_vector * taps * kHow.parts], kept[0]};
   constexpr std::int64_t kBytes = kVectorBytes<T, kIsPadded>;
   // Rows take turns to be fetched, as often as they reach a new cache line.
   constexpr int kFetched = std::bit_ceil(divide_up<unsigned>(kAtOnce * kBytes, kCacheLineBytes));
@@ -247,7 +233,7 @@ HWY_NOINLINE void blend_columns(const Columns& columns, const Chunk chunk, const
     V values[kAtOnce];
     sum_slots<T, kTaps>(slots, taps, anchors, values);
     slots.slots += taps;
-    slots.starts += taps;
+    slots.starts += taps * kHow.parts;
     const V scale = hn::Load(Tag<float>{}, scales++->lanes);
     LANE_UNROLL
     for (int row = 0; row < kAtOnce; ++row) {
@@ -261,32 +247,36 @@ struct Resizer {
   Columns columns;
   AxisTable<float> down;
   int row_taps;
+  std::int64_t sample_size;
   std::int64_t row_bytes;
   int vector_bytes = 0;
   void (*first_pass)(const Rows&, int taps, Chunk, float* kept) = nullptr;
   void (*second_pass)(const Columns&, Chunk, const Kept&, Destinations, std::int64_t ahead,
                       Sources later) = nullptr;
 
-  Resizer(const Plan& plan, bool is_anchored)
-      : columns(plan, is_anchored),
+  Resizer(const Plan& plan, Columns across, bool is_anchored)
+      : columns(std::move(across)),
         down(plan.rows, plan.destination.height, is_anchored),
         row_taps(plan.rows.taps),
-        row_bytes(std::int64_t{plan.destination.width} * plan.channels * sample_bytes(plan.type)) {}
+        sample_size(sample_bytes(plan.type)),
+        row_bytes(sample_size * plan.destination.width * plan.channels) {}
 
   template <class T>
-  void choose_passes(bool by_pixels) {
+  void choose_passes(int channels) {
     first_pass = row_taps == 2 ? blend_rows<T, 2> : blend_rows<T, kFewTaps>;
     if constexpr (kAnchored<T>) {
-      if (columns.is_padded) return choose_second_pass<T, kByPixels, true>();
-      if (by_pixels) return choose_second_pass<T, kByPixels>();
+      if (columns.pixel_lanes != channels) return choose_second_pass<T, kByPixels, true>();
     }
-    columns.reach <= kSamples ? choose_second_pass<T, 1>() : choose_second_pass<T, 2>();
+    if (columns.lookup == kByPixels) choose_second_pass<T, kByPixels>();
+    if (columns.lookup == kLookups[0]) choose_second_pass<T, kLookups[0]>();
+    if (columns.lookup == kLookups[1]) choose_second_pass<T, kLookups[1]>();
+    if (columns.lookup == kLookups[2]) choose_second_pass<T, kLookups[2]>();
   }
 
-  template <class T, int kVectors, bool kIsPadded = false>
+  template <class T, Lookup kHow, bool kIsPadded = false>
   void choose_second_pass() {
-    second_pass = columns.taps == 2 ? blend_columns<T, 2, kVectors, kIsPadded>
-                                    : blend_columns<T, kFewTaps, kVectors, kIsPadded>;
+    second_pass = columns.taps == 2 ? blend_columns<T, 2, kHow, kIsPadded>
+                                    : blend_columns<T, kFewTaps, kHow, kIsPadded>;
     vector_bytes = kVectorBytes<T, kIsPadded>;
   }
 
@@ -331,27 +321,34 @@ struct Resizer {
         const int row = std::min(y + i, destination.height - 1);
         rows[i] = rows_of(top + row, source, first);
         destinations[i] = destination.row(row);
-        later[i] = rows[i].later - source.stride;
       }
       // Rows past the end are another thread's.
       const std::int64_t ahead =
           y + kAtOnce < destination.height ? kAtOnce * destination.stride : 0;
       for (const Chunk& chunk : columns.chunks) {
         for (int i = 0; i < kAtOnce; ++i) first_pass(rows[i], row_taps, chunk, kept[i]);
+        for (int i = 0; i < kAtOnce; ++i)
+          later[i] = rows[i].later - source.stride + chunk.low * sample_size;
         make_columns(chunk, kept, destinations, ahead, later);
       }
     }
   }
 };
 
-template <class T>
+/// Past this, another engine is quicker. Those for u8 load less and pack more.
+double most_shrink(const Plan& plan) {
+  const int taps = std::max(plan.columns.taps, plan.rows.taps);
+  if (plan.type != SampleType::u8 || (plan.channels == 4 && taps > 2)) return 8;
+  if (kPermutesFreely) return taps <= 3 ? 2 : 1;
+  return plan.channels == 4 ? 1.4 : 1;
+}
+
 bool may_suit(const Plan& plan) {
   constexpr std::int64_t kLongestRow = 1 << 20;  // Samples. The tables grow with it.
-  const int most_taps = !kAnchored<T> ? 3 : kPermutesFreely || goes_by_pixels(plan) ? kMaxTaps : 2;
   const std::int64_t channels = plan.channels;
   return channels <= 4 && plan.keep_channels == 0 &&
-         std::max(plan.columns.taps, plan.rows.taps) <= most_taps &&
-         plan.columns.edge != resizing::Edge::fade && plan.columns.shrink() <= 2.25 &&
+         std::max(plan.columns.taps, plan.rows.taps) <= kMaxTaps &&
+         plan.columns.edge != resizing::Edge::fade && plan.columns.shrink() <= most_shrink(plan) &&
          plan.source.width * channels >= kGroup &&
          std::max(plan.source.width, plan.destination.width) * channels <= kLongestRow;
 }
@@ -361,11 +358,15 @@ bool may_suit(const Plan& plan) {
 resizing::RowMaker prepare_permuted_resize(const Plan& plan) {
   return visit_type(plan.type, [&]<class T>() -> resizing::RowMaker {
     if constexpr (kServes<T>) {
-      if (!may_suit<T>(plan)) return {};
-      const auto resizer = std::make_shared<Resizer>(plan, kAnchored<T>);
+      if (!may_suit(plan)) return {};
       const bool by_pixels = goes_by_pixels(plan);
-      if (!by_pixels && resizer->columns.reach > 2 * kSamples) return {};
-      resizer->template choose_passes<T>(by_pixels);
+      SlotTable table(plan, {plan.columns, plan.destination.width, kAnchored<T>}, kAnchored<T>,
+                      by_pixels ? kBlockLanes : plan.channels, 1);
+      const std::optional<Lookup> lookup = by_pixels ? kByPixels : lookup_for(table);
+      if (!lookup) return {};
+      const auto resizer =
+          std::make_shared<Resizer>(plan, Columns(std::move(table), *lookup), kAnchored<T>);
+      resizer->template choose_passes<T>(plan.channels);
       return [resizer](const ConstPlane& source, int first, const Plane& destination, int top) {
         resizer->make(source, first, destination, top);
       };

@@ -44,7 +44,7 @@ LANE_FN void add_tap(const Taps& taps, int tap, const V (&anchors)[kCount], V (&
     const auto is_idle = weight == splat<V>(0);
     if constexpr (!kIsFloat<T>) {
       sums[i] = fused(weight, term, sums[i]);
-    } else if constexpr (std::is_arithmetic_v<V>) {
+    } else if constexpr (std::is_same_v<V, Scalar<V>>) {
       sums[i] = select(is_idle, sums[i], fused(weight, term, sums[i]));
     } else {  // The same, by adding -0. A vector is quicker to clear than to blend.
       sums[i] = fused(select(is_idle, splat<V>(-0.0), weight), zero_where(is_idle, term), sums[i]);
