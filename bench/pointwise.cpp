@@ -18,6 +18,7 @@ struct Signature {
   int channels = 1;
   int inputs = 1;
   int result_channels = channels;
+  bool is_positive = false;
 };
 
 using OnMats = std::function<void(const cv::Mat& a, const cv::Mat& b, cv::Mat& result)>;
@@ -30,6 +31,7 @@ Benchmark pointwise(const std::string& name, Signature images, const Job& ours,
     Case job;
     for (int i = 0; i < images.inputs; ++i) {
       cv::Mat input = as_mat(job.inputs.emplace_back(pictures(size, images.from, images.channels)));
+      if (images.is_positive) cv::max(input, 1, input);
       if (i > 0) cv::flip(input, input, -1);
     }
     fill(job.outputs.emplace_back(size, images.to, images.result_channels), 0);
@@ -140,7 +142,7 @@ const Registration kPointwise({
         [](auto& a, auto& b, auto& result) { cv::add(a, b, result); }, "nppiAdd_32s_C1RSfs_Ctx",
         binary(0)),
     pointwise<decltype(nppiLn_32f_C1R_Ctx)>(
-        "log", {f32, f32},
+        "log", {.from = f32, .to = f32, .is_positive = true},
         [](const Frame& f) { evaluate(f.in[0], f.out[0], SampleFunction::log, {}, f.stream); },
         [](auto& a, auto&, auto& result) { cv::log(a, result); }, "nppiLn_32f_C1R_Ctx", unary()),
     pointwise<decltype(nppiAlphaPremul_8u_AC4R_Ctx)>(
