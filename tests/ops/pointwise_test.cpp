@@ -119,6 +119,23 @@ TEST(Pointwise, EveryCastRoundsOnceAndSaturates) {
   }
 }
 
+TEST(Pointwise, EveryIntNearTheLimitsOfANarrowTypeIsCastExactly) {
+  std::vector<double> ints;
+  for (const double limit :
+       {-0x1p31 + 2, -0x1p24, -32768.0, 0.0, 255.0, 32767.0, 65535.0, 0x1p31 - 3}) {
+    for (int step = -2; step <= 2; ++step) ints.push_back(limit + step);
+  }
+  for (const SampleType to : {u8, u16, i16}) {
+    std::vector<double> wanted = ints;
+    for (double& sample : wanted) sample = stored(sample, to);
+    const Image result =
+        result_of({{row(i32, ints)}, {flat(Size(ints.size(), 1), to, 1, 7)}, [&](const Frame& f) {
+                     cast(f.in[0], f.out[0], to, {}, f.stream);
+                   }});
+    EXPECT_EQ(samples_of(result), wanted);
+  }
+}
+
 TEST(Pointwise, EveryCombinationIsExact) {
   Random random;
   for (const SampleType type : kTypes) {

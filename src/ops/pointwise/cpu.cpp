@@ -212,9 +212,22 @@ bool run_in_integers(const Plan& plan) {
   return steps.map != nullptr;
 }
 
+/// Whether a plan casts i32 to 16 bits or fewer, and no more. An int that f32 would round
+/// saturates.
+bool only_saturates_ints(const Plan& plan) {
+  const auto& constants = plan.numbers.constants;
+  return plan.op == Op::cast && plan.source_type == SampleType::i32 && plan.period == 1 &&
+         !is_float(plan.destination_type) && sample_bytes(plan.destination_type) <= 2 &&
+         constants[1][0] == 1 && constants[2][0] == 0;
+}
+
 }  // namespace
 
 void pointwise_on_cpu(const Plan& plan) {
+  if (only_saturates_ints(plan)) {
+    const Steps<float> steps{.map = single_pass_for(plan)};
+    if (steps.map != nullptr) return Runner<float>(plan, steps).run();
+  }
   visit_type(plan.source_type, [&]<class In>() {
     if constexpr (!kIsFloat<In> && sizeof(In) < 8) {
       if (run_in_integers<In>(plan)) return;

@@ -48,6 +48,8 @@ LANE_FN Lanes<Work> load_as(const In* samples) {
   const Tag<Work> d;
   if constexpr (std::is_same_v<In, Work>) {
     return hn::LoadU(d, samples);
+  } else if constexpr (sizeof(In) == sizeof(Work)) {
+    return hn::ConvertTo(d, hn::LoadU(Tag<In>{}, samples));
   } else if constexpr (sizeof(In) == 4) {
     return hn::PromoteTo(d, hn::LoadU(hn::Rebind<In, Tag<Work>>{}, samples));
   } else if constexpr (std::is_same_v<In, Half>) {
@@ -172,9 +174,12 @@ LANE_FN Lanes<Work> compute_vector(const Operands<Work>& in) {
   } else if constexpr (kOp == Op::exp) {
     constexpr Work kNormal = 0.68 * FloatFacts<Work>::kBias;  // Up to here, so is the result.
     if (are_between(in.a(), -kNormal, kNormal)) [[likely]] {
-      Lanes<Work> n;
-      const Lanes<Work> reduced = reduced_exponential(in.a(), n);
-      return at_most(reduced * power_of_two(n), in.factor(0));
+      using V = Lanes<Work>;
+      V n;
+      const auto reduced = bits_of(reduced_exponential(in.a(), n));
+      const auto exponent =
+          shift_left<FloatFacts<Work>::kFractionBits>(bits_of(n + splat<V>(kRounder<Work>)));
+      return at_most(from_bits<V>(reduced + exponent), in.factor(0));
     }
   } else if constexpr (kOp == Op::log) {
     using Limits = std::numeric_limits<Work>;

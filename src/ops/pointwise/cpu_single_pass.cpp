@@ -120,6 +120,7 @@ BlockMap<float> single_pass_for(const Plan& plan) {
     choose_cast<uint8_t, uint8_t, uint16_t, float>(plan, map) ||
         choose_cast<uint16_t, uint8_t, uint16_t, float>(plan, map) ||
         choose_cast<int16_t, uint8_t, float>(plan, map) ||
+        choose_cast<std::int32_t, uint8_t, uint16_t, int16_t>(plan, map) ||
         choose_cast<float, uint8_t, uint16_t, int16_t, float>(plan, map) ||
         choose<uint8_t, uint8_t, add, subtract, multiply, divide, blend>(plan, map) ||
         choose<uint16_t, uint16_t, multiply, divide, blend>(plan, map) ||
