@@ -239,10 +239,10 @@ void pad(ConstView source, View destination, const PadOptions& options, Stream s
     return;
   }
 
-  // On the GPU a single launch is much quicker than five.
-  const bool fills_in_kernel =
-      (source.memory == Memory::device || destination.memory == Memory::device) &&
-      destination.pixel_bytes() <= arrange::kMaxFillBytes;
+  // One pass is quicker than five. The CPU's cannot keep channels while it fills.
+  const bool is_on_gpu = source.memory == Memory::device || destination.memory == Memory::device;
+  const bool fills_in_kernel = (is_on_gpu || options.keep_channels == 0) &&
+                               destination.pixel_bytes() <= arrange::kMaxFillBytes;
   const bool is_constant = options.border == Border::constant;
   if (options.border == Border::keep || (is_constant && (!fills_in_kernel || source.empty()))) {
     return copy_and_fill(source, destination, options, stream);

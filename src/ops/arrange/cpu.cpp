@@ -7,6 +7,7 @@
 
 #include "core/threads.h"
 #include "ops/arrange/cpu.h"
+#include "ops/copy/repeated.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "ops/arrange/cpu.cpp"
@@ -183,17 +184,20 @@ void gather_columns(const Plan& plan, int left, int right) {
   int begin = has_run ? std::clamp(run_left, left, right) : right;
   int end = has_run ? std::clamp(run_left + plan.source.width, begin, right) : right;
   // A margin that is shorter than a shuffle would move byte by byte, so it takes some of the run.
-  const int shortest = divide_up(kShuffleBytes, plan.pixel_bytes);
+  const bool fills = plan.columns.border == Border::constant;
+  const int shortest = fills ? 0 : divide_up(kShuffleBytes, plan.pixel_bytes);
   if (begin > left) begin = std::clamp(left + shortest, begin, end);
   if (end < right) end = std::clamp(right - shortest, begin, end);
   const std::int64_t pixel_bytes = plan.pixel_bytes;
   const std::int64_t run_from = std::min(plan.columns(begin), plan.columns(end - 1)) * pixel_bytes;
   const std::int64_t run_bytes = (end - begin) * pixel_bytes;
   const std::int64_t bytes = (right - left) * pixel_bytes;
-  const Shuffles before(plan, left, begin);
+  const Shuffles before(plan, left, fills ? left : begin);
   const Runs run(plan);
   const std::int64_t next = plan.rows.grid.step < 0 ? -plan.source.stride : plan.source.stride;
-  const Shuffles after(plan, end, right);
+  const Shuffles after(plan, fills ? right : end, right);
+  const std::vector<std::byte> fill =
+      copying::repeated({plan.fill, plan.fill + (fills ? pixel_bytes : 0)}, right - left);
 
   parallel_for(plan.destination.height, kNanosecondsPerByte * bytes, [&](int top, int bottom) {
     std::vector<std::byte> old(plan.kind == Plan::Kind::swap ? bytes : 0);
@@ -209,9 +213,15 @@ void gather_columns(const Plan& plan, int left, int right) {
         std::memcpy(old.data(), to, bytes);
         run.apply(from + run_from, bytes, to, next);
         run.apply(old.data(), bytes, const_cast<std::byte*>(from) + run_from, 0);
+      } else if (row == kFillIndex) {
+        std::memcpy(to, fill.data(), bytes);
       } else if (row == previous) {
         std::memcpy(to, to - plan.destination.stride, bytes);
       } else {
+        if (fills) {
+          std::memcpy(to, fill.data(), (begin - left) * pixel_bytes);
+          std::memcpy(to + (end - left) * pixel_bytes, fill.data(), (right - end) * pixel_bytes);
+        }
         before.apply(from, to);
         run.apply(from + run_from, run_bytes, to + (begin - left) * pixel_bytes, next);
         after.apply(from, to + (end - left) * pixel_bytes);

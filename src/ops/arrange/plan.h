@@ -53,7 +53,7 @@ struct Plan {
   ChannelSet keep_channels;
   IndexMap columns;
   IndexMap rows;
-  alignas(4) std::byte fill[kMaxFillBytes];  ///< Only the GPU is given a constant border.
+  alignas(4) std::byte fill[kMaxFillBytes];  ///< For a constant border.
 };
 
 /// Moves pixels between views that have passed their checks.

@@ -20,7 +20,7 @@ namespace {
 
 using channels::Plan;
 
-constexpr int kPlaneBytes = 512;
+constexpr int kPlaneBytes = 2048;
 
 /// Of the last pixel, only the first `read` channels are read.
 template <class T, int kChannels>

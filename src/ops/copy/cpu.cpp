@@ -8,6 +8,7 @@
 #include "core/sample.h"
 #include "core/threads.h"
 #include "ops/copy/plan.h"
+#include "ops/copy/repeated.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "ops/copy/cpu.cpp"
@@ -74,6 +75,17 @@ void copy_selected(const std::byte* from, const std::byte* mask, int count,
       const auto chosen = hn::TableLookupBytesOr0(pixels, hn::LoadU(d, &owners[byte]));
       copy_chosen<Sample>(chosen != hn::Zero(d), source + byte, destination + byte);
     }
+  }
+}
+
+/// `copy_selected` for pixels of one byte, where `kHasMaskedBytes`.
+void copy_masked_bytes(const std::byte* from, const std::byte* mask, int count, std::byte* to) {
+  const hn::ScalableTag<std::uint8_t> d;
+  for (int x = 0; x < count; x += hn::MaxLanes(d)) {
+    const auto flags = hn::LoadN(d, reinterpret_cast<const std::uint8_t*>(mask + x), count - x);
+    const auto chosen = flags != hn::Zero(d);
+    hn::BlendedStore(hn::MaskedLoad(chosen, d, reinterpret_cast<const std::uint8_t*>(from + x)),
+                     chosen, d, reinterpret_cast<std::uint8_t*>(to + x));
   }
 }
 
@@ -151,15 +163,6 @@ void copy_runs(const std::byte* from, const std::byte* mask, int count, std::int
   }
 }
 
-std::vector<std::byte> repeat(std::span<const std::byte> pixel, int count) {
-  std::vector<std::byte> row(pixel.size() * count);
-  std::ranges::copy(pixel, row.begin());
-  for (std::size_t done = pixel.size(); done < row.size(); done *= 2) {
-    std::memcpy(&row[done], row.data(), std::min(done, row.size() - done));
-  }
-  return row;
-}
-
 }  // namespace
 
 void copy_on_cpu(const copying::Plan& plan, std::span<const std::byte> pixel) {
@@ -168,7 +171,7 @@ void copy_on_cpu(const copying::Plan& plan, std::span<const std::byte> pixel) {
   const int piece = std::min<int>(
       width, divide_up<std::int64_t>(pixel.empty() ? kPieceBytes : kPatternBytes, pixel_bytes));
   const int pieces_per_row = divide_up(width, piece);
-  const std::vector<std::byte> pattern = repeat(pixel, piece);
+  const std::vector<std::byte> pattern = copying::repeated(pixel, piece);
   const bool takes_runs = plan.keep_channels == 0 && !kHasMaskedBytes;
   const auto owners =
       plan.is_dense() || takes_runs ? std::vector<std::uint8_t>() : owners_of_bytes(plan);
@@ -185,6 +188,8 @@ void copy_on_cpu(const copying::Plan& plan, std::span<const std::byte> pixel) {
         std::memcpy(to, from, count * pixel_bytes);
       } else if (takes_runs) {
         copy_runs(from, plan.mask.row(y) + x, count, pixel_bytes, to);
+      } else if (kHasMaskedBytes && pixel_bytes == 1 && plan.keep_channels == 0) {
+        copy_masked_bytes(from, plan.mask.row(y) + x, count, to);
       } else {
         select(from, plan.mask.data != nullptr ? plan.mask.row(y) + x : nullptr, count, owners, to);
       }
