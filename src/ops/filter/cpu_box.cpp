@@ -87,6 +87,14 @@ void write_windows(const Plan& plan, int y, const std::int32_t* numbers) {
   const std::ptrdiff_t channels = stencil.channels;
   const std::ptrdiff_t halo = stencil.halo();
   const bool adds_columns = is_narrow(stencil);
+  // The means of an odd number of bytes lie so far from ties that a product rounds as they do.
+  constexpr int kLargestRoughArea = 1 << 13;
+  Finish<Real> finish = plan.finish.as<Real>();
+  const bool only_multiplies = sizeof(T) == 1 && !finish.truncates &&
+                               finish.divisor == stencil.area() && stencil.area() % 2 == 1 &&
+                               stencil.area() < kLargestRoughArea;
+  if (only_multiplies) finish.divisor = 1;
+  const auto factor = splat<Lanes<Real>>(only_multiplies ? finish.reciprocal : 1);
   const auto sums_at = [=](std::ptrdiff_t x, Lanes<Real>(&sums)[kBlockVectors]) HWY_ATTR {
     const hn::Rebind<std::int32_t, Tag<Real>> integers;
     const auto load = [&](std::ptrdiff_t tap, int v) HWY_ATTR {
@@ -108,12 +116,13 @@ void write_windows(const Plan& plan, int y, const std::int32_t* numbers) {
     for (int v = 0; v < kBlockVectors; ++v) {
       if constexpr (std::is_same_v<Real, float>) {
         sums[v] = hn::ConvertTo(Tag<Real>{}, exact[v]);
+        if (sizeof(T) == 1) sums[v] *= factor;
       } else {
         sums[v] = hn::PromoteTo(Tag<Real>{}, exact[v]);
       }
     }
   };
-  write_results<T>(stencil, plan.finish.as<Real>(), y, 0, stencil.row_samples(), sums_at);
+  write_results<T>(stencil, finish, y, 0, stencil.row_samples(), sums_at);
 }
 
 using WriteRow = void (*)(const Plan& plan, int y, const std::int32_t* numbers);
