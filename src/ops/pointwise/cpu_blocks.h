@@ -207,10 +207,10 @@ LANE_FN Lanes<float> bounded(Lanes<float> value) {
 }
 
 /// Results of the type that they were computed in are stored as they are.
-template <Op kOp, class Work, class Out>
-LANE_FN void store_vectors(Lanes<Work> (&values)[kTogether<Work, Out>],
-                           const pointwise::Finish<Work>& finish, Out* to) {
-  if constexpr (kTogether<Work, Out> == 1) {
+template <Op kOp, class Work, class Out, int kCount>
+LANE_FN void store_vectors(Lanes<Work> (&values)[kCount], const pointwise::Finish<Work>& finish,
+                           Out* to) {
+  if constexpr (kCount == 1) {
     store_pixels<sizeof(Out)>({bits_of(values[0])}, reinterpret_cast<std::byte*>(to));
   } else {
     // Saturating makes NaN the lowest value, which for an unsigned type is the right one.

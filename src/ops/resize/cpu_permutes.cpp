@@ -44,7 +44,7 @@ template <class T>
 constexpr bool kServes =
     kHasExactInstructions && (resizing::kIsCommon<T> || std::is_same_v<T, std::int16_t>);
 
-bool goes_by_pixels(const Plan& plan) {
+[[maybe_unused]] bool goes_by_pixels(const Plan& plan) {
   return plan.channels >= (plan.type == SampleType::u8 ? 4 : 3) &&
          (!kPermutesFreely || plan.columns.shrink() > 1.6);
 }
@@ -343,7 +343,7 @@ double most_shrink(const Plan& plan) {
   return plan.channels == 4 ? 1.4 : 1;
 }
 
-bool may_suit(const Plan& plan) {
+[[maybe_unused]] bool may_suit(const Plan& plan) {
   constexpr std::int64_t kLongestRow = 1 << 20;  // Samples. The tables grow with it.
   const std::int64_t channels = plan.channels;
   return channels <= 4 && plan.keep_channels == 0 &&
