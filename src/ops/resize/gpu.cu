@@ -90,8 +90,8 @@ bool suits_patches(const Plan& plan) {
 int most_rows(const Plan& plan, double source_bytes) {
   if (source_bytes >= 36) return 2;
   if (source_bytes >= (plan.type == SampleType::u8 ? 9 : 18)) return 4;
-  // More blocks of that kernel fit a processor, so shorter ones fill a wave.
-  return plan.type == SampleType::u16 ? 24 : kMaxPatchRows;
+  // More blocks of those kernels fit a processor, so shorter ones fill a wave.
+  return sample_bytes(plan.type) == 2 ? 24 : kMaxPatchRows;
 }
 
 int rows_for(const Plan& plan, int planes) {
