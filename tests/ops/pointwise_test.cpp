@@ -6,95 +6,16 @@
 #include <bit>
 #include <cfloat>
 #include <cmath>
-#include <format>
 
-#include "harness/trial.h"
+#include "ops/pointwise_reference.h"
 
-namespace pixact::test {
+namespace pixact::test::pointwise {
 namespace {
-
-using enum SampleType;
-
-constexpr std::array kTypes{u8, i8, u16, i16, u32, i32, f16, f32, f64};
-constexpr std::array kRoundings{Rounding::nearest, Rounding::half_away, Rounding::toward_zero};
-constexpr ChannelSet kAlpha = 0b1000;
-
-/// The exact result for the samples a and b of a channel.
-using Formula = std::function<long double(long double a, long double b, int channel)>;
-
-double epsilon_of(SampleType type) {
-  return type == f16 ? 0x1p-10 : type == f32 ? FLT_EPSILON : DBL_EPSILON;
-}
-
-/// What a sample of the type becomes, without any other rounding before it.
-double stored(long double value, SampleType type, Rounding rounding = Rounding::nearest) {
-  if (type == f16) return static_cast<_Float16>(static_cast<double>(value));
-  if (type == f32) return static_cast<float>(value);
-  if (type == f64) return static_cast<double>(value);
-  if (std::isnan(value)) return 0;
-  value = rounding == Rounding::nearest     ? std::nearbyint(value)
-          : rounding == Rounding::half_away ? std::round(value)
-                                            : std::trunc(value);
-  const int bits = 8 * sample_bytes(type);
-  const long double lowest = range_of(type).lowest < 0 ? -std::ldexp(1.L, bits - 1) : 0;
-  return static_cast<double>(std::clamp(value, lowest, lowest + std::ldexp(1.L, bits) - 1));
-}
-
-/// Two random inputs and a destination, of an awkward size.
-struct Images {
-  Images(SampleType type, SampleType result_type, Random& random, int channels = 0)
-      : a(noise({random.pick({1, 3, 17, 70, 301}), random.between(1, 5)}, type,
-                channels > 0 ? channels : random.between(1, 6), random)),
-        b(noise(a.size(), type, a.channels(), random)),
-        before(noise(a.size(), result_type, a.channels(), random)),
-        keep(random.one_in(3) ? random.between(0, (1 << a.channels()) - 1) : 0) {
-    if (a.channels() == 4 && random.one_in(2)) keep = kAlpha;
-  }
-
-  /// Nothing is kept.
-  Images(Image first, Image second)
-      : a(std::move(first)), b(std::move(second)), before(clone(a, Memory::host)), keep(0) {}
-
-  /// One number, or one for each channel, in steps that products keep exact.
-  [[nodiscard]] Values constants(int low, int high, double step, Random& random) const {
-    std::vector<double> each(random.one_in(2) ? 1 : a.channels());
-    for (double& number : each) number = random.between(low, high) * step;
-    return Values(each);
-  }
-
-  /// Floats may be `ulps` off, and integers must be exact.
-  void check(const std::function<void(const Frame&)>& call, const Formula& formula,
-             Rounding rounding = Rounding::nearest, double ulps = 0) const {
-    const SampleType type = before.type();
-    const std::vector<double> actual = samples_of(result_of({{a, b}, {before}, call}));
-    const std::vector<double> as = samples_of(a);
-    const std::vector<double> bs = samples_of(b);
-    const std::vector<double> old = samples_of(before);
-    for (std::size_t i = 0; i < actual.size(); ++i) {
-      const int c = static_cast<int>(i % a.channels());
-      const double wanted =
-          (keep >> c & 1) != 0 ? old[i] : stored(formula(as[i], bs[i], c), type, rounding);
-      if (actual[i] == wanted || (std::isnan(actual[i]) && std::isnan(wanted))) continue;
-      const double size = std::max(std::abs(wanted), type == f64 ? DBL_MIN : FLT_MIN);
-      ASSERT_NEAR(actual[i], wanted, is_float(type) ? ulps * epsilon_of(type) * size : 0)
-          << std::format("{} and {} of {}, to {}", as[i], bs[i], name_of(a.type()), name_of(type));
-    }
-  }
-
-  Image a;
-  Image b;
-  Image before;
-  ChannelSet keep;
-};
 
 long double combined(Combination how, long double a, long double b) {
   const std::array results{a + b,           a - b,          a * b,         a / b,
                            std::abs(a - b), std::min(a, b), std::max(a, b)};
   return results[static_cast<int>(how)];
-}
-
-Image row(SampleType type, const std::vector<double>& samples) {
-  return picture({static_cast<int>(samples.size()), 1}, type, samples);
 }
 
 std::vector<double> evaluated(const Image& source, SampleFunction function) {
@@ -355,87 +276,6 @@ TEST(Pointwise, ADoubleIsRoundedToHalfOnlyOnce) {
   EXPECT_TRUE(same_bits(result, row(f16, {1 + 0x1p-10, 0x1p-24, -0.0, 65504, HUGE_VAL})));
 }
 
-TEST(Pointwise, EveryBitOperationIsExact) {
-  Random random;
-  for (const SampleType type : {u8, i8, u16, i16, u32, i32}) {
-    const int bits = 8 * sample_bytes(type);
-    const auto formula = [&](int how, std::int64_t a, std::int64_t b) -> long double {
-      const int count = b >= 0 && b < bits ? static_cast<int>(b) : bits;
-      const std::int64_t wide = std::array{a & b, a | b, a ^ b, a << count, a >> count}[how];
-      return range_of(type).lowest < 0 ? wide << (64 - bits) >> (64 - bits)
-                                       : wide & ((std::int64_t{1} << bits) - 1);
-    };
-    for (int how = 0; how < 5; ++how) {
-      SCOPED_TRACE(how);
-      const Images images(type, type, random);
-      const Values b = images.constants(0, bits + 1, 1, random);
-      images.check(
-          [&](const Frame& f) {
-            bitwise(f.in[0], f.in[1], f.out[0], BitOperation{how}, {images.keep}, f.stream);
-          },
-          [&](auto x, auto y, int) { return formula(how, x, y); });
-      images.check(
-          [&](const Frame& f) {
-            bitwise_constant(f.in[0], f.out[0], BitOperation{how}, b, {images.keep}, f.stream);
-          },
-          [&](auto x, auto, int c) { return formula(how, x, b[c]); });
-    }
-  }
-}
-
-TEST(Pointwise, EveryComparisonAndThresholdIsExact) {
-  Random random;
-  for (const SampleType type : kTypes) {
-    for (int i = 0; i < 6; ++i) {
-      const auto mark = [i](long double a, long double b) {
-        return std::array{a<b, a <= b, a == b, a >= b, a> b, a != b}[i] ? 255 : 0;
-      };
-      Images images(type, u8, random);
-      images.keep = 0;
-      copy(images.a.view().region({0, 0, 1, 1}), images.b.view().region({0, 0, 1, 1}));
-      const Values b = images.constants(0, 99, random.pick({1.0, -0.5}), random);
-      images.check(
-          [&](const Frame& f) {
-            compare_samples(f.in[0], f.in[1], f.out[0], Relation{i}, f.stream);
-          },
-          [&](auto x, auto y, int) { return mark(x, y); });
-      images.check(
-          [&](const Frame& f) { compare_constant(f.in[0], f.out[0], Relation{i}, b, f.stream); },
-          [&](auto x, auto, int c) { return mark(x, b[c]); });
-
-      const Images same(type, type, random);
-      const Values low = i == 0 ? -HUGE_VAL : same.constants(0, 50, i % 2 == 0 ? 1 : 0.5, random);
-      const Values high = i == 1 ? HUGE_VAL : same.constants(50, 120, 1, random);
-      const Values above = same.constants(0, 127, i == 4 ? -3 : 1, random);
-      same.check(
-          [&](const Frame& f) {
-            replace_outside(f.in[0], f.out[0], low, 9, high, above, {same.keep}, f.stream);
-          },
-          [&](auto x, auto, int c) { return x < low[c]    ? 9
-                                            : x > high[c] ? above[c]
-                                                          : x; });
-    }
-  }
-}
-
-TEST(Pointwise, EveryClampKeepsWhatLiesBetweenItsLimits) {
-  Random random;
-  for (const SampleType type : kTypes) {
-    const Images images(type, type, random);
-    const Values low = images.constants(0, 50, 1, random);
-    const Values high = images.constants(50, 120, 1, random);
-    images.check(
-        [&](const Frame& f) { clamp(f.in[0], f.out[0], low, high, {images.keep}, f.stream); },
-        [&](auto x, auto, int c) { return std::clamp<long double>(x, low[c], high[c]); });
-  }
-  for (const SampleType type : {f32, f64}) {
-    const Image source = row(type, {NAN, -0.0, 0.0, -HUGE_VAL, HUGE_VAL});
-    const Image result = result_of(
-        {{source}, {source}, [](const Frame& f) { clamp(f.in[0], f.out[0], 0, 1, {}, f.stream); }});
-    EXPECT_TRUE(same_bits(result, row(type, {NAN, -0.0, 0.0, 0.0, 1})));
-  }
-}
-
 TEST(Pointwise, EveryCompositeFollowsPorterAndDuff) {
   Random random;
   for (const SampleType type : kTypes) {
@@ -520,4 +360,4 @@ TEST(Pointwise, BadArgumentsAreNamed) {
 }
 
 }  // namespace
-}  // namespace pixact::test
+}  // namespace pixact::test::pointwise

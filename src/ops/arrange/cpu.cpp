@@ -55,7 +55,10 @@ class Shuffles {
     if (shuffled_bytes_ > 0 && shuffled_bytes_ < bytes) {
       const int done = std::exchange(shuffled_bytes_, bytes - kShuffleBytes);
       shuffled_bytes_ += add_shuffle(&offsets[shuffled_bytes_], last_load);
-      if (shuffled_bytes_ < bytes) shuffles_.pop_back(), shuffled_bytes_ = done;
+      if (shuffled_bytes_ < bytes) {
+        shuffles_.pop_back();
+        shuffled_bytes_ = done;
+      }
     }
     rest_.assign(offsets.begin() + shuffled_bytes_, offsets.end());
   }

@@ -93,8 +93,8 @@ class Bands {
   using Weights = std::span<const Real>;
   static constexpr Tag<Real> kTag{};
   static constexpr int kStep = kLanes<Real>;
-  /// The passes fetch a later strip. Memory bounds wide samples, and must not
-  /// rest during the first, which therefore takes this many of the rows.
+  /// The passes fetch a later strip. Memory bounds wide samples, and must not rest during the
+  /// first, which therefore takes this many of the rows.
   static constexpr int kRowsFetchedDown = sizeof(T) >= 4 ? kBandRows / 2 : 0;
 
   /// Calls `body<kTaps>()`, where 0 stands for any number. The commonest filters get loops of their

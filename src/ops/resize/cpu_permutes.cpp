@@ -105,8 +105,8 @@ HWY_NOINLINE void blend_rows(const Rows& shared_rows, int taps, const Chunk chun
 
 struct Columns : SlotTable {
   Lookup lookup;
-  std::vector<int>
-      starts;  ///< Of each part of each slot, in its chunk. Its picks count from there.
+  /// Of each part of each slot, in its chunk. Its picks count from there.
+  std::vector<int> starts;
   std::vector<Chunk> chunks;
 
   Columns(SlotTable table, Lookup how)
@@ -115,9 +115,10 @@ struct Columns : SlotTable {
     for (Chunk& chunk : chunks) {
       chunk.low = std::max(std::min(chunk.low, chunk.high - kGroup), 0);
       chunk.high = std::max(chunk.high, kGroup);
-      for (int i = chunk.first_vector * taps * how.parts; i < chunk.end_vector * taps * how.parts;
-           ++i)
+      const int each = taps * how.parts;
+      for (int i = chunk.first_vector * each; i < chunk.end_vector * each; ++i) {
         starts[i] -= chunk.low;
+      }
     }
   }
 
