@@ -40,20 +40,28 @@ TEST(Pointwise, EveryCastRoundsOnceAndSaturates) {
   }
 }
 
-TEST(Pointwise, EveryIntNearTheLimitsOfANarrowTypeIsCastExactly) {
-  std::vector<double> ints;
+TEST(Pointwise, EveryNumberNearTheLimitsOfATypeIsCastExactly) {
+  std::vector<double> numbers;
   for (const double limit :
        {-0x1p31 + 2, -0x1p24, -32768.0, 0.0, 255.0, 32767.0, 65535.0, 0x1p31 - 3}) {
-    for (int step = -2; step <= 2; ++step) ints.push_back(limit + step);
+    for (const double step :
+         {-2.0, -1.0, -0.5, -0x1p-20, 0.0, 0.5 - 0x1p-20, 0.5, 0.5 + 0x1p-20, 1.0, 2.0}) {
+      numbers.push_back(limit + step);
+    }
   }
-  for (const SampleType to : {u8, u16, i16}) {
-    std::vector<double> wanted = ints;
-    for (double& sample : wanted) sample = stored(sample, to);
-    const Image result =
-        result_of({{row(i32, ints)}, {flat(Size(ints.size(), 1), to, 1, 7)}, [&](const Frame& f) {
-                     cast(f.in[0], f.out[0], to, {}, f.stream);
-                   }});
-    EXPECT_EQ(samples_of(result), wanted);
+  const auto all_stored = [](std::vector<double> samples, SampleType type) {
+    for (double& sample : samples) sample = stored(sample, type);
+    return samples;
+  };
+  for (const SampleType from : {u8, u16, i16, i32, f32, f64}) {
+    const std::vector<double> samples = all_stored(numbers, from);
+    for (const SampleType to : {u8, u16, i16, i32, f32, f64}) {
+      const Image result = result_of(
+          {{row(from, samples)}, {flat(Size(samples.size(), 1), to, 1, 7)}, [&](const Frame& f) {
+             cast(f.in[0], f.out[0], to, {}, f.stream);
+           }});
+      EXPECT_EQ(samples_of(result), all_stored(samples, to)) << name_of(from) << name_of(to);
+    }
   }
 }
 

@@ -155,9 +155,7 @@ HWY_NOINLINE void run_in_floats(Plan plan) {
   if (plan.source_type == (sizeof(Real) == 4 ? SampleType::f32 : SampleType::f64)) {
     steps.map = limiter_for<Real>(plan);
   }
-  if constexpr (sizeof(Real) == 4) {
-    if (steps.map == nullptr) steps.map = single_pass_for(plan);
-  }
+  if (steps.map == nullptr) steps.map = single_pass_for<Real>(plan);
   if (steps.map != nullptr) return Runner<Real>(plan, steps).run();
   visit_type(plan.source_type, [&]<class In>() {
     if constexpr (sizeof(RealFor<In>) <= sizeof(Real) && !std::is_same_v<In, Real>) {
@@ -168,8 +166,13 @@ HWY_NOINLINE void run_in_floats(Plan plan) {
     plan.finish.scale = plan.numbers.constants[1][0];
     plan.finish.offset = plan.numbers.constants[2][0];
   } else {
-    pointwise::visit_op<Op::cast, Op::compare>(plan.op,
-                                               [&]<Op kOp>() { steps.map = map_block<kOp, Real>; });
+    pointwise::visit_op<Op::cast, Op::compare>(plan.op, [&]<Op kOp>() {
+      if constexpr (kOp == Op::exp || kOp == Op::log) {
+        steps.map = map_exp_or_log<kOp, Real>;
+      } else {
+        steps.map = map_block<kOp, Real>;
+      }
+    });
   }
   visit_type(plan.destination_type, [&]<class Out>() {
     if constexpr (sizeof(RealFor<Out>) <= sizeof(Real)) {
@@ -212,21 +215,11 @@ bool run_in_integers(const Plan& plan) {
   return steps.map != nullptr;
 }
 
-/// Whether a plan casts i32 to 16 bits or fewer, and no more. An int that f32 would round
-/// saturates.
-bool only_saturates_ints(const Plan& plan) {
-  const auto& constants = plan.numbers.constants;
-  return plan.op == Op::cast && plan.source_type == SampleType::i32 && plan.period == 1 &&
-         !is_float(plan.destination_type) && sample_bytes(plan.destination_type) <= 2 &&
-         constants[1][0] == 1 && constants[2][0] == 0;
-}
-
 }  // namespace
 
 void pointwise_on_cpu(const Plan& plan) {
-  if (only_saturates_ints(plan)) {
-    const Steps<float> steps{.map = single_pass_for(plan)};
-    if (steps.map != nullptr) return Runner<float>(plan, steps).run();
+  if (const BlockMap<float> map = integer_cast_for(plan)) {
+    return Runner<float>(plan, {.map = map}).run();
   }
   visit_type(plan.source_type, [&]<class In>() {
     if constexpr (!kIsFloat<In> && sizeof(In) < 8) {

@@ -42,7 +42,7 @@ LANE_FN V modest_quotient(V a, V b) {
 
 #include "ops/pointwise/math.inc"
 
-/// A vector of samples, in lanes that are at most four times as wide.
+/// A vector of samples, in lanes that are at least as wide.
 template <class Work, class In>
 LANE_FN Lanes<Work> load_as(const In* samples) {
   const Tag<Work> d;
@@ -55,6 +55,9 @@ LANE_FN Lanes<Work> load_as(const In* samples) {
   } else if constexpr (std::is_same_v<In, Half>) {
     const auto bits = hn::LoadU(hn::Rebind<std::uint16_t, Tag<Work>>{}, &samples->bits);
     return sample_in<In>(hn::PromoteTo(Tag<std::uint32_t>{}, bits), 0);
+  } else if constexpr (sizeof(Work) == 8) {
+    const auto narrow = hn::LoadU(hn::Rebind<In, Tag<Work>>{}, samples);
+    return hn::PromoteTo(d, hn::PromoteTo(hn::Rebind<std::int32_t, Tag<Work>>{}, narrow));
   } else {
     const auto narrow = hn::LoadU(hn::Rebind<In, Tag<Work>>{}, samples);
     return hn::ConvertTo(d, hn::PromoteTo(Tag<std::int32_t>{}, narrow));
@@ -66,7 +69,7 @@ HWY_NOINLINE void widen(const void* from, int count, Real* HWY_RESTRICT to) {
   const auto* samples = static_cast<const In*>(from);
   if constexpr (sizeof(In) == 8) {
     std::copy_n(samples, count, to);
-  } else if constexpr (sizeof(In) < 4 && sizeof(Real) == 8) {
+  } else if constexpr (std::is_same_v<In, Half> && sizeof(Real) == 8) {
     HWY_ALIGN float floats[kBlockSamples];
     widen<In>(from, count, floats);
     widen<float>(floats, count, to);
@@ -155,14 +158,7 @@ LANE_FN Lanes<Work> alpha_in(const In* samples, int i, int last_channel) {
   }
 }
 
-/// Whether no lane is NaN or outside the limits.
-template <class V>
-LANE_FN bool are_between(V x, Scalar<V> low, Scalar<V> high) {
-  return hn::AllTrue(hn::DFromV<V>{}, both(x >= splat<V>(low), x <= splat<V>(high)));
-}
-
-/// In lanes of the samples' own integer type, which hold more, sums saturate by themselves. Vectors
-/// of ordinary numbers skip the steps that exp and log take for extremes.
+/// In lanes of the samples' own integer type, which hold more, sums saturate by themselves.
 template <Op kOp, class Work>
 LANE_FN Lanes<Work> compute_vector(const Operands<Work>& in) {
   if constexpr (!kIsFloat<Work> && kOp == Op::add) {
@@ -171,23 +167,9 @@ LANE_FN Lanes<Work> compute_vector(const Operands<Work>& in) {
     return hn::SaturatedSub(in.a(), in.b());
   } else if constexpr (!kIsFloat<Work> && kOp == Op::abs_difference) {
     return hn::SaturatedSub(hn::Max(in.a(), in.b()), hn::Min(in.a(), in.b()));
-  } else if constexpr (kOp == Op::exp) {
-    constexpr Work kNormal = 0.68 * FloatFacts<Work>::kBias;  // Up to here, so is the result.
-    if (are_between(in.a(), -kNormal, kNormal)) [[likely]] {
-      using V = Lanes<Work>;
-      V n;
-      const auto reduced = bits_of(reduced_exponential(in.a(), n));
-      const auto exponent =
-          shift_left<FloatFacts<Work>::kFractionBits>(bits_of(n + splat<V>(kRounder<Work>)));
-      return at_most(from_bits<V>(reduced + exponent), in.factor(0));
-    }
-  } else if constexpr (kOp == Op::log) {
-    using Limits = std::numeric_limits<Work>;
-    if (are_between(in.a(), Limits::min(), Limits::max())) [[likely]] {
-      return positive_logarithm<false>(in.a());
-    }
+  } else {
+    return compute<kOp, Lanes<Work>>(in);
   }
-  if constexpr (kIsFloat<Work> || kOp != Op::abs_difference) return compute<kOp, Lanes<Work>>(in);
 }
 
 /// Whether `map_block` can take the last steps of results that become integers.
@@ -197,7 +179,7 @@ inline bool finishes_in_one_pass(const pointwise::Finish<double>& finish) {
 
 /// Floats that become integers are made several vectors at a time, and packed into whole vectors.
 template <class Work, class Out>
-inline constexpr int kTogether = kIsFloat<Work> && !kIsFloat<Out> ? 4 : 1;
+inline constexpr int kTogether = kIsFloat<Work> && !kIsFloat<Out> ? sizeof(Work) : 1;
 
 /// Brings a number into the range of an int, as far as `store_rounded` needs that to saturate it.
 LANE_FN Lanes<float> bounded(Lanes<float> value) {
@@ -206,11 +188,14 @@ LANE_FN Lanes<float> bounded(Lanes<float> value) {
   return HWY_ARCH_X86 ? hn::Min(limit, value) : at_most(at_least(value, hn::Neg(limit)), limit);
 }
 
-/// Results of the type that they were computed in are stored as they are.
+/// Results of the type that they were computed in are stored as they are, and so is a cast to f32.
 template <Op kOp, class Work, class Out, int kCount>
 LANE_FN void store_vectors(Lanes<Work> (&values)[kCount], const pointwise::Finish<Work>& finish,
                            Out* to) {
-  if constexpr (kCount == 1) {
+  if constexpr (kCount == 1 && sizeof(Out) < sizeof(Work)) {
+    const hn::Rebind<Out, Tag<Work>> narrow;
+    hn::StoreU(hn::DemoteTo(narrow, values[0]), narrow, to);
+  } else if constexpr (kCount == 1) {
     store_pixels<sizeof(Out)>({bits_of(values[0])}, reinterpret_cast<std::byte*>(to));
   } else {
     // Saturating makes NaN the lowest value, which for an unsigned type is the right one.
@@ -223,9 +208,19 @@ LANE_FN void store_vectors(Lanes<Work> (&values)[kCount], const pointwise::Finis
       LANE_UNROLL
       for (auto& value : values) value = hn::Trunc(value);
     }
+    Lanes<float> small[4];
     LANE_UNROLL
-    for (auto& value : values) value = bounded(value);
-    store_rounded(values, to);
+    for (int v = 0; v < 4; ++v) {
+      if constexpr (sizeof(Work) == 4) {
+        small[v] = bounded(values[v]);
+      } else {  // Whole numbers that f32 would round saturate.
+        const hn::Half<Tag<float>> half;
+        small[v] =
+            bounded(hn::Combine(Tag<float>{}, hn::DemoteTo(half, hn::Round(values[2 * v + 1])),
+                                hn::DemoteTo(half, hn::Round(values[2 * v]))));
+      }
+    }
+    store_rounded(small, to);
   }
 }
 
@@ -289,8 +284,20 @@ HWY_NOINLINE HWY_FLATTEN void map_block(const Block block, const Recipe<Work>& r
 template <class Work>
 using BlockMap = void (*)(Block, const Recipe<Work>&);
 
-/// The single pass for a plan that is computed in f32, or null. Only common types have one.
+/// The single pass for a plan that is computed in Real, or null. Only common types have one.
+template <class Real>
+BlockMap<Real> single_pass_for(const pointwise::Plan& plan);
+template <>
 BlockMap<float> single_pass_for(const pointwise::Plan& plan);
+template <>
+BlockMap<double> single_pass_for(const pointwise::Plan& plan);
+
+/// The loop for a plan that changes a common integer type to another, and no more; or null.
+BlockMap<float> integer_cast_for(const pointwise::Plan& plan);
+
+/// Stands for `map_block` where the function is exp or log.
+template <Op kOp, class Real>
+void map_exp_or_log(Block block, const Recipe<Real>& recipe);
 
 }  // namespace pixact::HWY_NAMESPACE::blocks
 HWY_AFTER_NAMESPACE();

@@ -24,10 +24,10 @@ bool is_type(SampleType type) {
 }
 
 /// The loop for one pair of types, if the plan has those and one of the functions.
-template <class In, class Out, Op... kOps>
-bool choose(const Plan& plan, BlockMap<float>& map) {
+template <class In, class Out, Op... kOps, class Real>
+bool choose(const Plan& plan, BlockMap<Real>& map) {
   return is_type<In>(plan.source_type) && is_type<Out>(plan.destination_type) &&
-         ((plan.op == kOps && (map = map_block<kOps, float, In, Out>) != nullptr) || ...);
+         ((plan.op == kOps && (map = map_block<kOps, Real, In, Out>) != nullptr) || ...);
 }
 
 /// An operation with alpha on four channels of u8. A lane takes a whole pixel, so its weights are
@@ -101,13 +101,62 @@ HWY_NOINLINE void multiply_and_shift(const Block block, const Recipe<float>& rec
   for_each_step<uint8_t, uint8_t>(block, recipe, map_step);
 }
 
-template <class In, class... Outs>
-bool choose_cast(const Plan& plan, BlockMap<float>& map) {
+template <class In, class... Outs, class Real>
+bool choose_cast(const Plan& plan, BlockMap<Real>& map) {
   return (choose<In, Outs, Op::cast>(plan, map) || ...);
 }
 
+/// A vector of integers, saturated.
+template <class Out, class In>
+LANE_FN Lanes<Out> load_saturated(const In* samples) {
+  const Tag<Out> d;
+  if constexpr (sizeof(Out) > sizeof(In)) {
+    return hn::PromoteTo(d, hn::LoadU(hn::Rebind<In, Tag<Out>>{}, samples));
+  } else if constexpr (sizeof(Out) == sizeof(In)) {
+    const auto own = hn::LoadU(Tag<In>{}, samples);
+    return hn::BitCast(d, std::is_signed_v<In> ? hn::Max(own, hn::Zero(Tag<In>{}))
+                                               : hn::Min(own, splat<Lanes<In>>(INT16_MAX)));
+  } else if constexpr (2 * sizeof(Out) == sizeof(In)) {
+    return hn::OrderedDemote2To(d, hn::LoadU(Tag<In>{}, samples),
+                                hn::LoadU(Tag<In>{}, samples + kLanes<In>));
+  } else {
+    return hn::OrderedDemote2To(d, load_saturated<int16_t>(samples),
+                                load_saturated<int16_t>(samples + kLanes<int16_t>));
+  }
+}
+
+template <class In, class Out>
+HWY_NOINLINE void cast_integers(const Block block, const Recipe<float>& recipe) {
+  for_each_step<In, Out>(block, recipe, [](const In* a, const In*, const float*, Out* to) HWY_ATTR {
+    LANE_UNROLL
+    for (int i = 0; i < kBlockStep; i += kLanes<Out>) {
+      hn::StoreU(load_saturated<Out>(a + i), Tag<Out>{}, to + i);
+    }
+  });
+}
+
+template <class T>
+constexpr bool kIsCommonInteger =
+    hwy::IsSameEither<T, uint8_t, uint16_t>() || hwy::IsSameEither<T, int16_t, std::int32_t>();
+
 }  // namespace
 
+BlockMap<float> integer_cast_for(const Plan& plan) {
+  const auto& constants = plan.numbers.constants;
+  BlockMap<float> map = nullptr;
+  if (plan.op == Op::cast && plan.period == 1 && constants[1][0] == 1 && constants[2][0] == 0) {
+    visit_type(plan.source_type, [&]<class In>() {
+      visit_type(plan.destination_type, [&]<class Out>() {
+        if constexpr (kIsCommonInteger<In> && kIsCommonInteger<Out> && !std::is_same_v<In, Out>) {
+          map = cast_integers<In, Out>;
+        }
+      });
+    });
+  }
+  return map;
+}
+
+template <>
 BlockMap<float> single_pass_for(const Plan& plan) {
   using enum Op;
   if (is_shifted_product(plan)) return multiply_and_shift;
@@ -120,11 +169,23 @@ BlockMap<float> single_pass_for(const Plan& plan) {
     choose_cast<uint8_t, uint8_t, uint16_t, float>(plan, map) ||
         choose_cast<uint16_t, uint8_t, uint16_t, float>(plan, map) ||
         choose_cast<int16_t, uint8_t, float>(plan, map) ||
-        choose_cast<std::int32_t, uint8_t, uint16_t, int16_t>(plan, map) ||
         choose_cast<float, uint8_t, uint16_t, int16_t, float>(plan, map) ||
         choose<uint8_t, uint8_t, add, subtract, multiply, divide, blend>(plan, map) ||
         choose<uint16_t, uint16_t, multiply, divide, blend>(plan, map) ||
         choose<int16_t, int16_t, multiply, divide, blend>(plan, map);
+  }
+  return map;
+}
+
+template <>
+BlockMap<double> single_pass_for([[maybe_unused]] const Plan& plan) {
+  BlockMap<double> map = nullptr;
+  if constexpr (kHasExactInstructions) {
+    if (!finishes_in_one_pass(plan.finish)) return nullptr;
+    choose_cast<std::int32_t, uint8_t, uint16_t, int16_t, float, double>(plan, map) ||
+        choose_cast<double, uint8_t, uint16_t, int16_t, float>(plan, map) ||
+        choose_cast<uint8_t, double>(plan, map) || choose_cast<uint16_t, double>(plan, map) ||
+        choose_cast<int16_t, double>(plan, map) || choose_cast<float, double>(plan, map);
   }
   return map;
 }
