@@ -137,6 +137,15 @@ LANE_FN Lanes<float> weigh_bytes(Lanes<std::uint32_t> pair, Lanes<std::int16_t> 
 
 inline constexpr int kCacheLineBytes = 64;
 
+/// Makes the compiler hold `x` in a register, and forget how it was made.
+template <class V>
+LANE_FN V pinned(V x) {
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+  asm("" : "+v"(x.raw));
+#endif
+  return x;
+}
+
 /// `select(mask, 0, x)`, without the blend that takes Intel's AVX2 three steps.
 template <class Mask, class V>
 LANE_FN V zero_where(Mask mask, V x) {

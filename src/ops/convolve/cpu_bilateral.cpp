@@ -79,10 +79,8 @@ LANE_FN void add_neighbour(const Neighbour& neighbour, std::ptrdiff_t x, std::si
   if constexpr (kWeights == Weights::found) {
     sums.add_at_cost(cost_of(differences, neighbour.cost, value_cost), differences);
   } else {
-    V weight = hn::LoadU(kTag, neighbour.weights + x);
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
-    asm("" : "+v"(weight.raw));  // Each use would otherwise load it again, across two lines.
-#endif
+    // Each use would otherwise load it again, across two lines.
+    const V weight = pinned(hn::LoadU(kTag, neighbour.weights + x));
     if constexpr (kWeights == Weights::kept) {
       LANE_UNROLL
       for (V& each : differences) each = hn::IfThenElseZero(weight > hn::Zero(kTag), each);

@@ -69,11 +69,15 @@ void accumulate_row(const std::int32_t* numbers, int count, int channels, std::i
   const hn::FixedTag<std::int32_t, kTogether> d;
   for (int channel = 0; channel < channels; channel += kTogether) {
     auto total = hn::Zero(d);
-#pragma GCC unroll 4
-    for (std::ptrdiff_t i = std::clamp(channels - kTogether, 0, channel); i < count;
-         i += channels) {
-      hn::StoreU(total += hn::LoadU(d, numbers + i), d, totals + i);
+    std::ptrdiff_t i = std::clamp(channels - kTogether, 0, channel);
+#pragma GCC unroll 2
+    for (; i + channels < count; i += 2 * channels) {  // Two pixels wait for one addition.
+      const auto first = hn::LoadU(d, numbers + i);
+      const auto pair = pinned(first + hn::LoadU(d, numbers + i + channels));
+      hn::StoreU(total + first, d, totals + i);
+      hn::StoreU(total += pair, d, totals + i + channels);
     }
+    if (i < count) hn::StoreU(total + hn::LoadU(d, numbers + i), d, totals + i);
   }
 }
 

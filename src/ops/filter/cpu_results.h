@@ -17,6 +17,14 @@ template <class T, class V>
 LANE_FN void store_block(const V (&values)[kBlockVectors], T* samples) {
   if constexpr (!kIsFloat<T> && std::is_same_v<Scalar<V>, float>) {
     store_rounded(values, samples);
+  } else if constexpr (!kIsFloat<T> && sizeof(T) == 2) {
+    const auto ints = [&](int v) HWY_ATTR {
+      return hn::OrderedTruncate2To(Tag<std::uint32_t>{}, round_to<T>(values[v]),
+                                    round_to<T>(values[v + 1]));
+    };
+    hn::StoreU(hn::OrderedDemote2To(Tag<T>{}, hn::BitCast(Tag<std::int32_t>{}, ints(0)),
+                                    hn::BitCast(Tag<std::int32_t>{}, ints(2))),
+               Tag<T>{}, samples);
   } else {
     LANE_UNROLL
     for (int v = 0; v < kBlockVectors; ++v) {
