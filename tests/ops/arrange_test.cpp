@@ -142,7 +142,7 @@ TEST(Transpose, EverySizeOfPixelMatchesTheReference) {
   for (int i = 0; i < case_count(140); ++i) {
     Case({i % 70 + 1, random.between(1, 40)}, random).check_transpose(random);
   }
-  for (const int channels : {1, 2, 3, 4, 5, 6, 8, 12, 16}) {
+  for (const int channels : {1, 2, 3, 4, 5, 6, 8, 12, 16, 24, 32}) {
     Case({random.between(129, 140), random.between(129, 140)}, random, u8, channels)
         .check_transpose(random);
   }

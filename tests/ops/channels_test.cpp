@@ -13,6 +13,20 @@ Size awkward_size(Random& random) {
   return {random.pick({1, 5, 63, 161, 530}), random.pick({1, 3, 6, 37})};
 }
 
+void expect_selected(const Image& source, const std::vector<double>& order, ChannelSet kept,
+                     Random& random) {
+  const Image before = noise(source.size(), source.type(), static_cast<int>(order.size()), random);
+  const Image expected =
+      paint(source.size(), source.type(), before.channels(), [&](int x, int y, int c) {
+        if ((kept >> c & 1) != 0) return sample_at(before, x, y, c);
+        return order[c] < 0 ? 77 : sample_at(source, x, y, static_cast<int>(order[c]));
+      });
+  const auto select = [&](const Frame& f) {
+    select_channels(f.in[0], f.out[0], Values(order), {77, kept}, f.stream);
+  };
+  EXPECT_TRUE(same_bits(result_of({{source}, {before}, select}), expected));
+}
+
 TEST(Channels, EveryOrderPicksItsChannels) {
   Random random;
   for (int i = 0; i < case_count(66); ++i) {
@@ -20,21 +34,10 @@ TEST(Channels, EveryOrderPicksItsChannels) {
     const Image source = noise(awkward_size(random), type, random.between(1, 5), random);
     std::vector<double> order(random.between(1, 5));
     for (double& channel : order) channel = random.between(-1, source.channels() - 1);
-    const Image before = noise(source.size(), type, static_cast<int>(order.size()), random);
-    SelectOptions options{77,
-                          random.one_in(3) ? 1U << random.between(0, before.channels() - 1) : 0};
-    if (before.channels() == 4 && random.one_in(3)) options.keep_channels = 0b1000;
-    const Image expected = paint(source.size(), type, before.channels(), [&](int x, int y, int c) {
-      if ((options.keep_channels >> c & 1) != 0) return sample_at(before, x, y, c);
-      return order[c] < 0 ? 77 : sample_at(source, x, y, static_cast<int>(order[c]));
-    });
-    EXPECT_TRUE(same_bits(result_of({{source},
-                                     {before},
-                                     [&](const Frame& f) {
-                                       select_channels(f.in[0], f.out[0], Values(order), options,
-                                                       f.stream);
-                                     }}),
-                          expected));
+    const int channels = static_cast<int>(order.size());
+    ChannelSet kept = random.one_in(3) ? 1U << random.between(0, channels - 1) : 0;
+    if (channels == 4 && random.one_in(3)) kept = 0b1000;
+    expect_selected(source, order, kept, random);
   }
 }
 
@@ -84,6 +87,19 @@ TEST(Channels, LongRowsAreReversedInPlaceAndApart) {
         };
         EXPECT_TRUE(same_bits(result_of({{source}, {source}, reverse}), expected));
       }
+    }
+  }
+}
+
+TEST(Channels, LongRowsChangeBetweenAllCountsOfChannels) {
+  Random random;
+  for (const SampleType type : {u8, u16, f32}) {
+    for (int i = 0; i < 5 * 5; ++i) {
+      const Image source = noise({random.between(200, 300), 2}, type, 2 + i / 5, random);
+      const bool keeps_alpha = i % 5 == 4;
+      std::vector<double> order(keeps_alpha ? 4 : 1 + i % 5);
+      for (double& channel : order) channel = random.between(-1, source.channels() - 1);
+      expect_selected(source, order, keeps_alpha ? 0b1000 : 0, random);
     }
   }
 }

@@ -177,6 +177,10 @@ auto transposer_for(const Plan& plan) {
       return transpose_pixels<12>;
     case 16:
       return transpose_pixels<16>;
+    case 24:
+      return transpose_pixels<24>;
+    case 32:
+      return transpose_pixels<32>;
     default:
       return transpose_pixels<0>;
   }
