@@ -170,12 +170,15 @@ bool shuffle_with(const Plan& plan) {
 }  // namespace
 
 bool shuffle_channels(const Plan& plan) {
-  using Block = hn::Full128<std::uint8_t>;
-  // Two blocks do not repay the permutations.
-  using Widest =
-      std::conditional_t<(kLanes<std::uint8_t> > 2 * kBlockBytes), Tag<std::uint8_t>, Block>;
-  return plan.source.channels > 1 && plan.destination.plane_count == 1 &&
-         stores_whole_pixels(plan) && (shuffle_with<Widest>(plan) || shuffle_with<Block>(plan));
+  if (plan.source.channels == 1 || plan.destination.plane_count > 1 || !stores_whole_pixels(plan)) {
+    return false;
+  }
+  // Two blocks do not repay the permutations, nor do results of three bytes, which fill one well.
+  if constexpr (kLanes<std::uint8_t> > 2 * kBlockBytes) {
+    const bool has_three_bytes = plan.destination.channels * sample_bytes(plan.type) == 3;
+    if (!has_three_bytes && shuffle_with<Tag<std::uint8_t>>(plan)) return true;
+  }
+  return shuffle_with<hn::Full128<std::uint8_t>>(plan);
 }
 
 }  // namespace pixact::HWY_NAMESPACE
