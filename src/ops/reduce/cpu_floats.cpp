@@ -1,6 +1,7 @@
 // Sums of floats on the CPU, in the order of tree.h.
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <memory>
 #include <span>
 #include <vector>
@@ -230,7 +231,10 @@ void tally_float_piece(const reducing::Plan& plan, reducing::PieceTally& tally) 
   Reader reader(plan);
   const auto sums = std::make_unique_for_overwrite<FloatSums>();
   add_tiles(plan, reader, 0, plan.row_items() * plan.first.height, 1, sums.get());
-  tally = {{}, sums->rest, sums->sum.take(), sums->squares.take()};
+  const Columns sum = sums->sum.take();
+  const Columns squares = sums->squares.take();
+  using Plain = PieceTally::PlainColumns;
+  tally = {{}, sums->rest, std::bit_cast<Plain>(sum), std::bit_cast<Plain>(squares)};
 }
 
 void finish_float_pieces(const reducing::Plan& plan, std::span<const reducing::PieceTally> pieces,
@@ -240,8 +244,8 @@ void finish_float_pieces(const reducing::Plan& plan, std::span<const reducing::P
   const auto sums = std::make_unique_for_overwrite<FloatSums>();
   for (std::size_t done = 0; const PieceTally& piece : pieces) {
     sums->rest = sums->rest + piece.reals;
-    sums->sum.add(piece.sum);
-    sums->squares.add(piece.squares);
+    sums->sum.add(std::bit_cast<Columns>(piece.sum));
+    sums->squares.add(std::bit_cast<Columns>(piece.squares));
     ++done;
     if (done % per_block == 0 || done == pieces.size())
       close_block({sums.get(), 1}, tallies.emplace_back().data());

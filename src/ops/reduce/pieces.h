@@ -9,6 +9,7 @@
 #include <pixact/view.h>
 
 #include <array>
+#include <cstddef>
 #include <cstdint>
 #include <span>
 
@@ -24,11 +25,16 @@ inline std::int64_t block_items(std::int64_t items) {
 }
 
 struct PieceTally {
+  /// `Columns` without its alignment, which GCC does not give to a temporary that receives a
+  /// result.
+  using PlainColumns = std::array<double, kWindow>;
+
   Sums<Int128> integers;
   Sums<double> reals;  ///< Without the sums, which are still in columns.
-  Columns sum{};
-  Columns squares{};
+  PlainColumns sum{};
+  PlainColumns squares{};
 };
+static_assert(alignof(PieceTally) <= alignof(std::max_align_t));
 
 /// A pass over all channels together: any statistic up to `psnr`.
 struct Pass {
