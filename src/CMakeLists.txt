@@ -86,11 +86,13 @@ if(PIXACT_HAS_CUDA)
 endif()
 
 # Vector code inlines thousands of temporaries. With their scopes watched it compiles eight times
-# as slowly; its loads and stores are checked all the same.
+# as slowly; its loads and stores are checked all the same. GCC misaligns AVX-512's spills in the
+# frames that catch a use after return.
 if(PIXACT_SANITIZE MATCHES address)
   file(GLOB_RECURSE vector_sources cpu*.cpp)
   set_property(SOURCE ${vector_sources} APPEND PROPERTY COMPILE_OPTIONS
-    -fno-sanitize-address-use-after-scope --param=asan-instrumentation-with-call-threshold=0)
+    -fno-sanitize-address-use-after-scope --param=asan-instrumentation-with-call-threshold=0
+    --param=asan-use-after-return=0)
 endif()
 
 if(PIXACT_SANITIZE MATCHES thread)
