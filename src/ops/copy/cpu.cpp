@@ -1,5 +1,6 @@
 // Fill and copy on the CPU. A fill is a copy from a short row of its value, over and over.
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstring>
 #include <utility>
@@ -21,14 +22,19 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-constexpr int kBlock = 16;  // Pixels that one vector of the mask covers, and bytes in a vector.
+constexpr int kBlock = 16;  // Pixels that one vector of the mask covers.
 constexpr int kPatternBytes = 8 << 10;
 constexpr int kPieceBytes = 256 << 10;  // Cuts a long row, so that threads can share it.
 constexpr int kAheadBytes = 2 << 10;    // For prefetching.
 constexpr double kNanosecondsPerByte = 0.03;
 constexpr bool kHasMaskedBytes = !HWY_MEM_OPS_MIGHT_FAULT && HWY_TARGET <= HWY_AVX3;
+// A masked store fetches its line even if no byte is chosen, so wider pixels are copied in runs.
+constexpr int kWidestMaskedPixel = kHasMaskedBytes ? 15 : 0;
+constexpr int kVectorBytes = kHasMaskedBytes ? 64 : 16;
+using Bytes = hn::FixedTag<std::uint8_t, kVectorBytes>;
 
-/// For each byte of 16 pixels, which of them it belongs to; 0x80 if its channel is kept.
+/// For each byte of 16 pixels, which of them it belongs to; 0x80 if its channel is kept, and
+/// from there to the end of a vector.
 std::vector<std::uint8_t> owners_of_bytes(const copying::Plan& plan) {
   std::vector<std::uint8_t> owners;
   owners.reserve(kBlock * plan.pixel_bytes());
@@ -38,14 +44,14 @@ std::vector<std::uint8_t> owners_of_bytes(const copying::Plan& plan) {
                     has_channel(plan.keep_channels, c) ? 0x80 : pixel);
     }
   }
+  owners.resize(round_up<std::size_t>(owners.size(), kVectorBytes), 0x80);
   return owners;
 }
 
-/// Copies the chosen samples of 16 bytes, and touches no other.
+/// Copies the chosen samples of a vector, and touches no other.
 template <class Sample>
-HWY_INLINE void copy_chosen(hn::Mask128<std::uint8_t> chosen, const std::uint8_t* from,
-                            std::uint8_t* to) {
-  const hn::Full128<std::uint8_t> d;
+HWY_INLINE void copy_chosen(hn::Mask<Bytes> chosen, const std::uint8_t* from, std::uint8_t* to) {
+  const Bytes d;
   if constexpr (kHasMaskedBytes) {
     hn::BlendedStore(hn::MaskedLoad(chosen, d, from), chosen, d, to);
   } else if (hn::AllTrue(d, chosen)) {
@@ -61,33 +67,55 @@ HWY_INLINE void copy_chosen(hn::Mask128<std::uint8_t> chosen, const std::uint8_t
 
 template <class Sample>
 void copy_selected(const std::byte* from, const std::byte* mask, int count,
-                   std::span<const std::uint8_t> owners, std::byte* to) {
-  const hn::Full128<std::uint8_t> d;
+                   std::int64_t pixel_bytes, std::span<const std::uint8_t> owners, std::byte* to) {
+  const Bytes d;
   const auto* source = reinterpret_cast<const std::uint8_t*>(from);
   const auto* flags = reinterpret_cast<const std::uint8_t*>(mask);
   auto* destination = reinterpret_cast<std::uint8_t*>(to);
-  for (int x = 0; x < count; x += kBlock, source += owners.size(), destination += owners.size()) {
-    const int rest = std::min(count - x, kBlock);
-    const auto pixels = mask == nullptr  ? hn::VecFromMask(d, hn::FirstN(d, rest))
-                        : rest == kBlock ? hn::LoadU(d, flags + x)
-                                         : hn::LoadN(d, flags + x, rest);
-    for (std::size_t byte = 0; byte < owners.size(); byte += kBlock) {
+  const auto copy_block = [&](int x, hn::Vec<Bytes> pixels) HWY_ATTR {
+    for (std::size_t byte = 0; byte < owners.size(); byte += kVectorBytes) {
       const auto chosen = hn::TableLookupBytesOr0(pixels, hn::LoadU(d, &owners[byte]));
-      copy_chosen<Sample>(chosen != hn::Zero(d), source + byte, destination + byte);
+      const std::int64_t at = x * pixel_bytes + byte;
+      __builtin_prefetch(destination + at + kAheadBytes);
+      copy_chosen<Sample>(chosen != hn::Zero(d), source + at, destination + at);
     }
+  };
+  int x = 0;
+  for (; x + kBlock <= count; x += kBlock) {
+    copy_block(x, mask == nullptr ? hn::Set(d, 1) : hn::LoadDup128(d, flags + x));
   }
+  if (x == count) return;
+  const auto rest = mask == nullptr ? hn::VecFromMask(d, hn::FirstN(d, count - x))
+                                    : hn::LoadN(d, flags + x, count - x);
+  copy_block(x, hn::BroadcastBlock<0>(rest));
 }
 
-/// `copy_selected` for pixels of one byte, where `kHasMaskedBytes`.
-void copy_masked_bytes(const std::byte* from, const std::byte* mask, int count, std::byte* to) {
-  const hn::ScalableTag<std::uint8_t> d;
-  for (int x = 0; x < count; x += hn::MaxLanes(d)) {
-    const auto flags = hn::LoadN(d, reinterpret_cast<const std::uint8_t*>(mask + x), count - x);
-    const auto chosen = flags != hn::Zero(d);
-    hn::BlendedStore(hn::MaskedLoad(chosen, d, reinterpret_cast<const std::uint8_t*>(from + x)),
-                     chosen, d, reinterpret_cast<std::uint8_t*>(to + x));
-  }
+/// `copy_selected` for whole pixels that are one lane each, where `kHasMaskedBytes`.
+template <class Pixel>
+void copy_lanes(const std::byte* from, const std::byte* mask, int count, std::byte* to) {
+  const hn::ScalableTag<Pixel> d;
+  const hn::Rebind<std::uint8_t, decltype(d)> bytes;
+  constexpr int kLanes = hn::MaxLanes(d);
+  const auto* source = reinterpret_cast<const Pixel*>(from);
+  const auto* flags = reinterpret_cast<const std::uint8_t*>(mask);
+  auto* destination = reinterpret_cast<Pixel*>(to);
+  const auto copy_vector = [&](int x, hn::Vec<decltype(bytes)> pixels) HWY_ATTR {
+    hn::Mask<decltype(d)> chosen;
+    if constexpr (sizeof(Pixel) == 1) {
+      chosen = pixels != hn::Zero(d);
+    } else {
+      chosen = hn::PromoteTo(d, pixels) != hn::Zero(d);
+    }
+    __builtin_prefetch(to + x * sizeof(Pixel) + kAheadBytes);
+    hn::BlendedStore(hn::MaskedLoad(chosen, d, source + x), chosen, d, destination + x);
+  };
+  int x = 0;
+  for (; x + kLanes <= count; x += kLanes) copy_vector(x, hn::LoadU(bytes, flags + x));
+  if (x < count) copy_vector(x, hn::LoadN(bytes, flags + x, count - x));
 }
+
+constexpr std::array kCopyLanes = {&copy_lanes<std::uint8_t>, &copy_lanes<std::uint16_t>,
+                                   &copy_lanes<std::uint32_t>, &copy_lanes<std::uint64_t>};
 
 /// A bit for each of up to 64 flags that is not 0.
 HWY_INLINE std::uint64_t bits_of_flags(const std::byte* mask, int count) {
@@ -172,9 +200,11 @@ void copy_on_cpu(const copying::Plan& plan, std::span<const std::byte> pixel) {
       width, divide_up<std::int64_t>(pixel.empty() ? kPieceBytes : kPatternBytes, pixel_bytes));
   const int pieces_per_row = divide_up(width, piece);
   const std::vector<std::byte> pattern = copying::repeated(pixel, piece);
-  const bool takes_runs = plan.keep_channels == 0 && !kHasMaskedBytes;
-  const auto owners =
-      plan.is_dense() || takes_runs ? std::vector<std::uint8_t>() : owners_of_bytes(plan);
+  const bool takes_runs = plan.keep_channels == 0 && pixel_bytes > kWidestMaskedPixel;
+  const bool takes_lanes =
+      plan.keep_channels == 0 && !takes_runs && std::has_single_bit<unsigned>(pixel_bytes);
+  const auto owners = plan.is_dense() || takes_runs || takes_lanes ? std::vector<std::uint8_t>()
+                                                                   : owners_of_bytes(plan);
   const auto select = visit_bits(plan.type, []<class Sample>() { return &copy_selected<Sample>; });
 
   const auto copy_pieces = [&](std::int64_t begin, std::int64_t end) {
@@ -188,10 +218,11 @@ void copy_on_cpu(const copying::Plan& plan, std::span<const std::byte> pixel) {
         std::memcpy(to, from, count * pixel_bytes);
       } else if (takes_runs) {
         copy_runs(from, plan.mask.row(y) + x, count, pixel_bytes, to);
-      } else if (kHasMaskedBytes && pixel_bytes == 1 && plan.keep_channels == 0) {
-        copy_masked_bytes(from, plan.mask.row(y) + x, count, to);
+      } else if (takes_lanes) {
+        kCopyLanes[std::countr_zero<unsigned>(pixel_bytes)](from, plan.mask.row(y) + x, count, to);
       } else {
-        select(from, plan.mask.data != nullptr ? plan.mask.row(y) + x : nullptr, count, owners, to);
+        select(from, plan.mask.data != nullptr ? plan.mask.row(y) + x : nullptr, count, pixel_bytes,
+               owners, to);
       }
       x += count;
       if (x == width) x = 0, ++y;
