@@ -117,6 +117,15 @@ TEST(Mirror, EveryWidthMatchesTheReference) {
   }
 }
 
+TEST(Mirror, PixelsWiderThanAShuffleMatchTheReference) {
+  Random random;
+  for (const int channels : {16, 17, 24, 31, 32, 33}) {
+    Case made({random.between(1, 50), 5}, random, u8, channels);
+    made.keep_channels = 0;
+    made.check_mirror(random.pick({Flip::left_right, Flip::both}), random);
+  }
+}
+
 TEST(Mirror, EveryTypeKeepsItsAlpha) {
   Random random;
   for (const SampleType type : {u8, u16, f32, f64}) {
@@ -151,7 +160,10 @@ TEST(Transpose, EverySizeOfPixelMatchesTheReference) {
 
 TEST(Transpose, ImagesPastTheCacheMatchTheReference) {
   Random random;
-  for (const auto& [size, channels] : {std::pair{Size{1031, 1029}, 1}, {Size{601, 599}, 3}}) {
+  for (const auto& [size, channels] : {std::pair{Size{1031, 1029}, 1},
+                                       {Size{601, 599}, 3},
+                                       {Size{301, 299}, 12},
+                                       {Size{1031, 45}, 24}}) {
     Case made(size, random, u8, channels);
     made.keep_channels = 0;
     made.check_transpose(random);

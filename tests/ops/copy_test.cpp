@@ -87,7 +87,7 @@ TEST(Copy, EveryMaskOfBytesAndKeptAlphaMatchesTheReference) {
 
 TEST(Copy, MasksWithRunsOfAllLengthsMatchTheReference) {
   Random random;
-  for (const int channels : {1, 3, 8}) {
+  for (const int channels : {1, 2, 3, 8, 15, 16}) {
     Case made({2048 + 64 * channels, 12}, u8, channels, random);
     made.masked = true;
     made.keep_channels = 0;

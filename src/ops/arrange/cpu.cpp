@@ -166,6 +166,13 @@ class Runs {
       done = bytes - kShuffleBytes;
       reverse_next();
     }
+    if (const int size = pixel_bytes_; size > kShuffleBytes && size <= 2 * kShuffleBytes) {
+      for (; done < bytes; done += size) {  // Two moves that may overlap.
+        prefetch();
+        std::memcpy(out + done, end - done - size, kShuffleBytes);
+        std::memcpy(out + done + size - kShuffleBytes, end - done - kShuffleBytes, kShuffleBytes);
+      }
+    }
     for (; done < bytes; done += pixel_bytes_) {
       std::memcpy(out + done, end - done - pixel_bytes_, pixel_bytes_);
     }

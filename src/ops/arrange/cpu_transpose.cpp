@@ -23,6 +23,7 @@ using arrange::Plan;
 constexpr int kBlockBytes = 16;
 constexpr int kCachedBytes = 1 << 20;  // Smaller images gain nothing from prefetching.
 constexpr int kStripRows = 16;
+constexpr int kForeseenRows = 8;  // The processor prefetches along so many at once by itself.
 constexpr double kNanosecondsPerByte = 0.1;
 
 /// Transposes a part of the destination, pixel by pixel. kBytes is 0 for any size or selection.
@@ -206,6 +207,8 @@ Rect strip_of(const Rect& whole, int index, int count) {
 
 /// In the destination. Memory is quicker to read in long runs, and the cache in short ones.
 Size tile_size(int pixel_bytes, bool is_large) {
+  if (pixel_bytes > kBlockBytes) return {kForeseenRows, 1024};
+  if (pixel_bytes > 8) return {16, 128};
   if (pixel_bytes > 4) return {32, 32};
   if (is_large) return pixel_bytes == 4 ? Size{32, 512} : Size{128, 256};
   return pixel_bytes == 1 ? Size{128, 128} : Size{64, 64};
@@ -224,6 +227,7 @@ void transpose_tiles(const Plan& plan) {
     return Rect{x, y, std::min(size.width, plan.destination.width - x),
                 std::min(size.height, plan.destination.height - y)};
   };
+  const bool prefetches = is_large && size.width > kForeseenRows;
   const auto transpose_tile = transposer_for(plan);
   // The processor cannot foresee a walk down so many rows. Asking for a whole tile at once would
   // stall it, so each strip asks for a strip of the next tile.
@@ -240,8 +244,9 @@ void transpose_tiles(const Plan& plan) {
                kNanosecondsPerByte * size.width * size.height * plan.pixel_bytes,
                [&](std::int64_t begin, std::int64_t end) {
                  for (std::int64_t index = begin; index < end; ++index) {
-                   is_large ? transpose_ahead(tile_at(index), tile_at(std::min(index + 1, end - 1)))
-                            : transpose_tile(plan, tile_at(index));
+                   prefetches
+                       ? transpose_ahead(tile_at(index), tile_at(std::min(index + 1, end - 1)))
+                       : transpose_tile(plan, tile_at(index));
                  }
                });
 }
