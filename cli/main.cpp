@@ -77,6 +77,10 @@ int run(CLI::App& app, int argc, char** argv) {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
     return app.exit(request);
+  } catch (const CLI::ExtrasError&) {
+    if (app.remaining().empty()) throw;  // They are a command's, which the message names.
+    throw CLI::ValidationError(
+        std::format("there is no command or flag '{}'", app.remaining().front()));
   }
   if (!app.get_subcommands().empty()) return 0;
   std::cerr << app.help();

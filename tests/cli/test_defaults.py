@@ -33,6 +33,19 @@ def test_channels_cannot_be_kept_at_another_size(pixact):
     assert result.returncode == 1 and "--onto" in result.stderr
 
 
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("resise in.png out.png", "there is no command or flag 'resise'"),
+        ("--bogus", "there is no command or flag '--bogus'"),
+        ("info --bogus", "info: The following argument was not expected: --bogus"),
+    ],
+)
+def test_an_unknown_word_is_named(pixact, words, message):
+    result = pixact(words)
+    assert (result.returncode, result.stderr) == (2, f"pixact: {message} (see --help)\n")
+
+
 def test_separable_weights_are_one_list(pixact):
     assert pixact("convolve-separable in.png out.png --across 1,2 --down 1;2").returncode == 0
     result = pixact("convolve-separable in.png out.png --across 1,2;3,4 --down 1")
