@@ -222,6 +222,32 @@ TEST(Resize, TallTilesGiveTheSameBitsAsPieces) {
       same_bits(resized(source, {3840, 70}, options), whole.view().region({0, 1000, 3840, 70})));
 }
 
+/// On a GPU, the rows of a small image are shared among more warps, by kernels of their own.
+TEST(Resize, ImagesThatFillTheGpuHaveTheBitsOfTheirPieces) {
+  PIXACT_NEEDS_GPU();
+  Random random;
+  for (const SampleType type : kBlendedTypes) {
+    for (const ResizeOptions& filter :
+         {ResizeOptions{area}, {cubic, false}, {lanczos, false}, {lanczos, true}}) {
+      for (const Size samples :
+           {Size{random.between(36, 70), 6000}, {random.between(1100, 1200), 2000}}) {
+        const int channels = random.between(1, 4);
+        const Size from{samples.width / channels, samples.height * 7 / 5};
+        const Size to{from.width * 5 / 7, samples.height};
+        const Image source = noise(from, type, channels, random);
+        ResizeOptions options = filter;
+        options.keep_channels = random.one_in(4) ? 0b10 & ((1 << channels) - 1) : 0;
+        const Image whole = resized(source, to, options);
+        const Rect piece{0, random.between(0, to.height - 30), to.width, 30};
+        options.whole_destination = to;
+        options.destination_origin = {0, piece.y};
+        EXPECT_TRUE(same_bits(resized(source, {to.width, piece.height}, options),
+                              whole.view().region(piece)));
+      }
+    }
+  }
+}
+
 TEST(Resize, ScalesFromASeventeenthToSeventeenMatchTheReference) {
   Random random;
   for (int factor = 2; factor <= 17; ++factor) {

@@ -27,6 +27,10 @@ using resizing::Window;
 template <class T>
 using Kept = std::conditional_t<kAnchored<T>, RealFor<T>, std::uint16_t>;
 
+/// The types that have code of their own for short filters and for unaligned rows.
+template <class T>
+inline constexpr bool kIsTuned = std::is_same_v<RealFor<T>, float>;
+
 /// The samples of a row that a warp blends at once: a strip.
 inline constexpr int kStripBytes = 1024;
 template <class T>
@@ -312,7 +316,7 @@ __device__ __forceinline__ void blend_rows(const Plan& plan, const Strip& strip,
     }
   };
   if (strip.reads == Reads::whole) return blend_each.template operator()<Reads::whole>();
-  if constexpr (resizing::kIsCommon<T>) {
+  if constexpr (kIsTuned<T>) {
     if (strip.reads == Reads::shifted) return blend_each.template operator()<Reads::shifted>();
   }
   blend_each.template operator()<Reads::samples>();

@@ -1,5 +1,6 @@
 // Resizing on the GPU in tiles. A warp blends a few rows of a strip of the source into shared
-// memory, blends their columns from there, and goes on down the tile.
+// memory, blends their columns from there, and goes on down the tile. Where that would leave most
+// of the GPU idle, a team of warps shares those rows.
 #include <algorithm>
 #include <cmath>
 #include <optional>
@@ -10,8 +11,9 @@
 namespace pixact::gpu::resize_passes {
 namespace {
 
-constexpr int kRowsAtOnce = 4;  // For each warp.
-constexpr int kMaxThreads = 256;
+constexpr int kRowsAtOnce = 4;  // For each warp, or team.
+constexpr int kMaxWarps = 8;
+constexpr int kMaxThreads = kMaxWarps * kWarpSize;
 constexpr int kBlocksPerProcessor = 4;
 constexpr int kMaxSharedBytes = 48 << 10;
 template <class T>
@@ -28,11 +30,12 @@ struct alignas(4) SampleTaps {
 struct Tiling {
   TileShape shape;
   int warps;
-  int prefetch_rows;  ///< The source rows of kRowsAtOnce rows; 0 if asking ahead does not pay.
+  int team;           ///< The warps that share kRowsAtOnce rows: 1, or one for each row.
+  int prefetch_rows;  ///< The source rows of a warp's rows; 0 if asking ahead does not pay.
 
   template <class Real>
   [[nodiscard]] std::size_t shared_bytes() const {
-    return warps * kRowsAtOnce * kStripBytes + shape.table_bytes<Real>() +
+    return warps / team * kRowsAtOnce * kStripBytes + shape.table_bytes<Real>() +
            (shape.samples + kWarpSize) * sizeof(SampleTaps);
   }
 };
@@ -83,13 +86,14 @@ __device__ __forceinline__ void prefetch_destination(const Plan& plan, const Til
   }
 }
 
-/// A warp makes kRowsAtOnce rows of a tile from its strips. Rows past the image repeat its last.
-template <class T, int kTaps>
+/// A team makes kRowsAtOnce rows of a tile from its strips. Rows past the image repeat its last.
+template <class T, int kTaps, int kTeam>
 __device__ __forceinline__ void blend_tile_columns(const Plan& plan, const Tile& tile,
                                                    const Tables<T>& tables,
                                                    const SampleTaps* sample_taps,
                                                    const Kept<T>* kept, int first_row) {
-  const int lane = threadIdx.x % kWarpSize;
+  constexpr int kThreads = kTeam * kWarpSize;
+  const int lane = threadIdx.x % kThreads;
   std::byte* next = plan.destination.row(tile.top + first_row) + (tile.left + lane) * sizeof(T);
   std::byte* runs[kRowsAtOnce];
 #pragma unroll
@@ -97,9 +101,9 @@ __device__ __forceinline__ void blend_tile_columns(const Plan& plan, const Tile&
     runs[row] = settled(next);
     if (first_row + row + 1 < tile.rows) next += plan.destination.stride;
   }
-  constexpr int kTogether = kAnchored<T> ? 1 : 2;
+  constexpr int kTogether = kAnchored<T> || kTeam > 1 ? 1 : 2;
 #pragma unroll 1
-  for (int first = lane; first < tile.samples; first += kTogether * kWarpSize) {
+  for (int first = lane; first < tile.samples; first += kTogether * kThreads) {
 #pragma unroll
     for (int x = 0; x < kTogether * kWarpSize; x += kWarpSize) {
       const SampleTaps own = sample_taps[first + x];
@@ -108,41 +112,52 @@ __device__ __forceinline__ void blend_tile_columns(const Plan& plan, const Tile&
           tables.windows[abs(own.entry)], runs, x, own.entry > 0);
     }
 #pragma unroll
-    for (std::byte*& run : runs) run += kTogether * kWarpSize * sizeof(T);
+    for (std::byte*& run : runs) run += kTogether * kThreads * sizeof(T);
   }
 }
 
-template <class T, int kTaps>
+template <class T, int kTaps, int kTeam = 1>
 __global__ void __launch_bounds__(kMaxThreads, kBlocksPerProcessor)
     resize_tiles(const __grid_constant__ Plan plan, const Tiling tiling) {
   extern __shared__ uint4 shared[];
   const TileShape& shape = tiling.shape;
-  const int round_rows = tiling.warps * kRowsAtOnce;
+  const int round_rows = tiling.warps / kTeam * kRowsAtOnce;
   auto* const strips = reinterpret_cast<Kept<T>*>(shared);
   const Tables<T> tables(strips + round_rows * kStripSamples<T>, shape);
   auto* const sample_taps =
       reinterpret_cast<SampleTaps*>(tables.weights_of(shape.rows + shape.pixels));
   const Tile tile(plan.destination, plan.channels, shape, blockIdx.x, block_row());
   const Strip strip = strip_of<T>(plan, tile);
-  const int first_row = threadIdx.x / kWarpSize * kRowsAtOnce;
+  const int first_row = threadIdx.x / (kTeam * kWarpSize) * kRowsAtOnce;
+  const int member = threadIdx.x / kWarpSize % kTeam;
   Kept<T>* const kept = strips + first_row * kStripSamples<T>;
 
   if (tiling.prefetch_rows > 0) {  // They are on their way while the weights are worked out.
-    prefetch_strip<T>(plan, strip, resizing::first_tap(plan.rows, tile.top + first_row),
+    prefetch_strip<T>(plan, strip, resizing::first_tap(plan.rows, tile.top + first_row + member),
                       tiling.prefetch_rows);
   }
   tables.fill(plan, shape, tile);
   locate_samples(plan, shape, tile, tables, strip, sample_taps);
   await_previous_kernel();
 
-#pragma unroll 1
-  for (int row = first_row; row < tile.rows; row += round_rows) {
+  const auto blend_from = [&](int row) {
     if (plan.keep_channels != 0) prefetch_destination<T>(plan, tile, row);
-    blend_rows<T, kTaps, kRowsAtOnce>(plan, strip, tables.windows + row, tables.weights_of(row),
-                                      tables.pitch, kept);
-    __syncwarp();
-    blend_tile_columns<T, kTaps>(plan, tile, tables, sample_taps, kept, row);
-    __syncwarp();
+    blend_rows<T, kTaps, kRowsAtOnce / kTeam>(plan, strip, tables.windows + row + member,
+                                              tables.weights_of(row + member), tables.pitch,
+                                              kept + member * kStripSamples<T>);
+    kTeam == 1 ? __syncwarp() : __syncthreads();
+    if (kTeam == 1 || row < tile.rows) {
+      blend_tile_columns<T, kTaps, kTeam>(plan, tile, tables, sample_taps, kept, row);
+    }
+  };
+  if constexpr (kTeam > 1) {  // Such tiles are one round high.
+    blend_from(first_row);
+  } else {
+#pragma unroll 1
+    for (int row = first_row; row < tile.rows; row += round_rows) {
+      blend_from(row);
+      __syncwarp();
+    }
   }
 }
 
@@ -169,7 +184,7 @@ void heighten(Tiling& tiling, std::int64_t across, int height) {
     return std::ceil(waves(other) - spill) * (kSetUpTurns + turns);
   };
   const Tiling low = with(tiling.warps, 1);
-  const Tiling tall = with(kMaxThreads / kWarpSize, 1);
+  const Tiling tall = with(kMaxWarps, 1);
   const Tiling taller = with(tall.warps, 2);
   const bool has_few_windows = low.shape.pixels + low.shape.rows <= low.warps * kWarpSize;
   if (!fits(tall) || (has_few_windows && waves(tall) < 0.5)) {
@@ -181,26 +196,53 @@ void heighten(Tiling& tiling, std::int64_t across, int height) {
   }
 }
 
-/// The widest tiles whose source fits a strip, as long as there are enough to fill the GPU.
-template <class T>
-std::optional<Tiling> tiling_for(const Plan& plan) {
-  using Real = RealFor<T>;
-  const int taps = std::max(plan.columns.taps, plan.rows.taps);
-  const int channels = plan.channels;
-  const int room = (kStripSamples<T> - 3) / channels;  // Source pixels, after aligning to a unit.
-  if (taps > kMaxTaps<T> || 2 * plan.columns.taps > room) return std::nullopt;
+int most_taps(const Plan& plan) { return std::max(plan.columns.taps, plan.rows.taps); }
 
-  Tiling tiling{{.pitch = taps | 1, .per_channel = 1.0 / channels}, 4};
-  TileShape& shape = tiling.shape;
-  const int by_table = kMaxColumnTableBytes / (sizeof(Window<Real>) + shape.pitch * sizeof(Real) +
-                                               channels * sizeof(SampleTaps));
+/// The pixels across the widest tile whose source fits a strip; 0 if the filter is too wide.
+template <class T>
+int widest_tile(const Plan& plan) {
+  using Real = RealFor<T>;
+  const int room = (kStripSamples<T> - 3) / plan.channels;  // After aligning to a unit.
+  if (most_taps(plan) > kMaxTaps<T> || 2 * plan.columns.taps > room) return 0;
+  const int by_table =
+      kMaxColumnTableBytes / (sizeof(Window<Real>) + (most_taps(plan) | 1) * sizeof(Real) +
+                              plan.channels * sizeof(SampleTaps));
   constexpr double kSlack = 0x1p-10;  // For the rounding of a grid.
   const double by_strip = (room - plan.columns.taps - kSlack) / plan.columns.shrink() + 1;
-  const int pixels = static_cast<int>(std::min<double>(by_strip, by_table));
+  return static_cast<int>(std::min<double>(by_strip, by_table));
+}
+
+/// Teams wait less for their loads, but work out the columns' weights for fewer rows. They pay
+/// while lone warps would fill only a small share of the GPU. A mild shrink has more columns to a
+/// strip, and so a smaller share.
+template <class T>
+bool suits_teams(const Plan& plan) {
+  const int pixels = widest_tile<T>(plan);
+  if (pixels == 0 || most_taps(plan) <= 2) return false;
+  const double warps = 1.0 * divide_up(plan.destination.width, pixels) *
+                       divide_up(plan.destination.height, kRowsAtOnce);
+  const int room = kBlocksPerProcessor * kMaxWarps * current_device().multiprocessors;
+  constexpr double kMostShare = 0.25;
+  const double share =
+      kIsTuned<T> ? std::min(0.06 * plan.columns.shrink(), kMostShare) : kMostShare;
+  return warps < share * room;
+}
+
+/// The widest tiles, as long as there are enough to fill the GPU.
+template <class T>
+std::optional<Tiling> tiling_for(const Plan& plan, int team) {
+  const int pixels = widest_tile<T>(plan);
+  if (pixels == 0) return std::nullopt;
+  const int channels = plan.channels;
+  Tiling tiling{{.pitch = most_taps(plan) | 1, .per_channel = 1.0 / channels},
+                team == 1 ? 4 : kMaxWarps,
+                team};
+  TileShape& shape = tiling.shape;
   // Whole rounds of a warp write whole sectors, but may start and end inside a pixel.
   const int rounds = ((pixels - 1) * channels + 1) / kWarpSize;
   const std::int64_t samples = std::int64_t{plan.destination.width} * channels;
-  const int bands = divide_up(plan.destination.height, tiling.warps * kRowsAtOnce);
+  shape.rows = tiling.warps / team * kRowsAtOnce;
+  const int bands = divide_up(plan.destination.height, shape.rows);
   const int processors = current_device().multiprocessors;
   const std::int64_t share = divide_up(samples, kWarpSize * std::max(2 * processors / bands, 1));
   if (rounds < 2) {
@@ -210,17 +252,19 @@ std::optional<Tiling> tiling_for(const Plan& plan) {
     shape.samples = static_cast<int>(std::clamp<std::int64_t>(share, 2, rounds)) * kWarpSize;
     shape.pixels = divide_up(shape.samples - 1, channels) + 1;
   }
-  heighten<T>(tiling, divide_up(samples, shape.samples), plan.destination.height);
+  if (team == 1) heighten<T>(tiling, divide_up(samples, shape.samples), plan.destination.height);
   shape.share_windows(tiling.warps * kWarpSize);
   constexpr int kMaxPrefetchRows = 11;
-  const double source_rows = std::ceil((kRowsAtOnce - 1) * plan.rows.shrink()) + plan.rows.taps;
-  if (sizeof(T) == 1 && source_rows <= kMaxPrefetchRows && plan.rows.shrink() <= plan.rows.taps) {
+  const double source_rows =
+      std::ceil((kRowsAtOnce / team - 1) * plan.rows.shrink()) + plan.rows.taps;
+  if (team > 1 ||
+      (sizeof(T) == 1 && source_rows <= kMaxPrefetchRows && plan.rows.shrink() <= plan.rows.taps)) {
     tiling.prefetch_rows = static_cast<int>(source_rows);
   }
   return tiling;
 }
 
-/// May pad the plan's taps to suit the kernel.
+/// For lone warps. May pad the plan's taps to suit the kernel.
 template <class T>
 auto kernel_for(Plan& plan) {
   const auto pads_to = [&](int taps) {
@@ -231,7 +275,7 @@ auto kernel_for(Plan& plan) {
   if constexpr (std::is_same_v<T, std::uint8_t>) {
     if (pads_to(2)) return resize_tiles<T, 2>;
   }
-  if constexpr (resizing::kIsCommon<T>) {
+  if constexpr (kIsTuned<T>) {
     if (pads_to(3)) return resize_tiles<T, 3>;
     if (pads_to(4)) return resize_tiles<T, 4>;
   }
@@ -243,8 +287,9 @@ auto kernel_for(Plan& plan) {
 
 template <class T>
 bool launch_tiles(Plan plan, Stream stream) {
-  const auto kernel = kernel_for<T>(plan);
-  const std::optional<Tiling> tiling = tiling_for<T>(plan);
+  const int team = suits_teams<T>(plan) ? kRowsAtOnce : 1;
+  const auto kernel = team == 1 ? kernel_for<T>(plan) : resize_tiles<T, kFewTaps, kRowsAtOnce>;
+  const std::optional<Tiling> tiling = tiling_for<T>(plan, team);
   if (!tiling) return false;
   launch(kernel,
          {tiling->shape.grid({plan.destination.width, plan.destination.height}, plan.channels),

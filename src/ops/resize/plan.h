@@ -36,7 +36,7 @@ void visit_blended(SampleType type, const Function& function) {
   });
 }
 
-/// Those that have code of their own for short filters.
+/// Those that have CPU code of their own for short filters.
 template <class T>
 inline constexpr bool kIsCommon =
     std::is_same_v<T, std::uint8_t> || std::is_same_v<T, std::uint16_t> || std::is_same_v<T, float>;
