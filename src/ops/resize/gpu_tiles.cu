@@ -219,6 +219,8 @@ template <class T>
 bool suits_teams(const Plan& plan) {
   const int pixels = widest_tile<T>(plan);
   if (pixels == 0 || most_taps(plan) <= 2) return false;
+  // Floats whose windows share no rows wait for memory at any size.
+  if (std::is_same_v<T, float> && can_pad_taps(plan, 4) && plan.rows.shrink() >= 4) return true;
   const double warps = 1.0 * divide_up(plan.destination.width, pixels) *
                        divide_up(plan.destination.height, kRowsAtOnce);
   const int room = kBlocksPerProcessor * kMaxWarps * current_device().multiprocessors;
@@ -264,14 +266,20 @@ std::optional<Tiling> tiling_for(const Plan& plan, int team) {
   return tiling;
 }
 
-/// For lone warps. May pad the plan's taps to suit the kernel.
+/// May pad the plan's taps to suit the kernel.
 template <class T>
-auto kernel_for(Plan& plan) {
+auto kernel_for(Plan& plan, int team) {
   const auto pads_to = [&](int taps) {
     if (!can_pad_taps(plan, taps)) return false;
     plan.columns.taps = plan.rows.taps = taps;
     return true;
   };
+  if (team > 1) {
+    if constexpr (std::is_same_v<T, float>) {
+      if (pads_to(4)) return resize_tiles<T, 4, kRowsAtOnce>;
+    }
+    return resize_tiles<T, kFewTaps, kRowsAtOnce>;
+  }
   if constexpr (std::is_same_v<T, std::uint8_t>) {
     if (pads_to(2)) return resize_tiles<T, 2>;
   }
@@ -288,7 +296,7 @@ auto kernel_for(Plan& plan) {
 template <class T>
 bool launch_tiles(Plan plan, Stream stream) {
   const int team = suits_teams<T>(plan) ? kRowsAtOnce : 1;
-  const auto kernel = team == 1 ? kernel_for<T>(plan) : resize_tiles<T, kFewTaps, kRowsAtOnce>;
+  const auto kernel = kernel_for<T>(plan, team);
   const std::optional<Tiling> tiling = tiling_for<T>(plan, team);
   if (!tiling) return false;
   launch(kernel,
